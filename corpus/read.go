@@ -1,0 +1,145 @@
+package corpus
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/icdlab/icdlab/icd"
+)
+
+// Limits on one record, set far above real use.
+const (
+	MaxRecordBytes = 64 << 20
+	MaxCodes       = 10_000
+	MaxNesting     = 64
+)
+
+// Records is a stream of records. It ends after its first error.
+type Records = iter.Seq2[Record, error]
+
+// ReadOptions say how to read a file's records.
+type ReadOptions struct {
+	// Revision is that of the file's codes. The default is ICD-10.
+	Revision icd.Revision
+	// Predictions tolerates stray codes of the other revision, which models invent.
+	Predictions bool
+	// SkipText leaves Text empty, for callers that need labels only.
+	SkipText bool
+}
+
+// ReadJSONL streams the JSON Lines in r. Errors start with name and the line.
+func ReadJSONL(r io.Reader, name string, options ReadOptions) Records {
+	return UniqueIDs(name, func(yield func(Record, error) bool) {
+		fail := func(line int, err error) { yield(Record{}, fmt.Errorf("%s:%d: %w", name, line, err)) }
+		decoder := NewDecoder(options)
+		lines := bufio.NewScanner(r)
+		lines.Buffer(make([]byte, 256<<10), MaxRecordBytes)
+		line := 0
+		for lines.Scan() {
+			line++
+			object := strings.TrimSpace(lines.Text())
+			if object == "" {
+				continue
+			}
+			if err := CheckJSON(object); err != nil {
+				if lines.Err() != nil { // the line is the stump of a cut-off file
+					err = lines.Err()
+				}
+				fail(line, err)
+				return
+			}
+			record, err := decoder.Decode(object, line)
+			if err != nil {
+				fail(line, err)
+				return
+			}
+			if !yield(record, nil) {
+				return
+			}
+		}
+		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+			fail(line+1, fmt.Errorf("the record is over %d MB; write one record a line", MaxRecordBytes>>20))
+		} else if err != nil {
+			fail(line+1, err)
+		} else if line, err := decoder.Labels.Finish(); err != nil {
+			fail(line, err)
+		}
+	})
+}
+
+// CheckJSON returns an error that says why object can't be given to a [Decoder].
+func CheckJSON(object string) error {
+	if strings.Count(object, "[")+strings.Count(object, "{") > MaxNesting && nestsTooDeeply(object) {
+		return fmt.Errorf("the record nests more than %d deep; flatten it", MaxNesting)
+	}
+	if gjson.Valid(object) {
+		return nil
+	}
+	if strings.Contains(object, "NaN") || strings.Contains(object, "Infinity") {
+		return errors.New("not valid JSON, which has no NaN or Infinity; leave such values out")
+	}
+	return errors.New("not valid JSON; write one whole object a line")
+}
+
+func nestsTooDeeply(object string) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(object) && depth <= MaxNesting; i++ {
+		switch b := object[i]; {
+		case b == '\\':
+			i++
+		case b == '"':
+			quoted = !quoted
+		case quoted:
+		case b == '[' || b == '{':
+			depth++
+		case b == ']' || b == '}':
+			depth--
+		}
+	}
+	return depth > MaxNesting
+}
+
+// UniqueIDs passes records on, and fails at an id that the file called name repeats.
+func UniqueIDs(name string, records Records) Records {
+	return func(yield func(Record, error) bool) {
+		lines := map[string]int{}
+		for record, err := range records {
+			if first, repeated := lines[record.ID]; repeated && err == nil {
+				err = fmt.Errorf("%s:%d: id %q repeats line %d; give each record its own id, or merge the two", name, record.Line, record.ID, first)
+			}
+			if !yield(record, err) || err != nil {
+				return
+			}
+			lines[record.ID] = record.Line
+		}
+	}
+}
+
+// Collect reads a whole stream.
+func Collect(records Records) ([]Record, error) {
+	var all []Record
+	for record, err := range records {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, record)
+	}
+	return all, nil
+}
+
+// Stream returns a slice's records as a stream.
+func Stream(records []Record) Records {
+	return func(yield func(Record, error) bool) {
+		for _, record := range records {
+			if !yield(record, nil) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package files
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// An Output is a file in the making. Only its owner can read it, and nothing
+// stands at its path until Commit.
+type Output struct {
+	*bufio.Writer
+	path       string
+	temporary  *os.File
+	compressor io.WriteCloser
+	// streamed marks standard output, a pipe or a device, which a rename must not replace.
+	streamed bool
+}
+
+// Create starts the file at path, with its folders, compressed if path ends in
+// .gz or .zst. Callers defer Discard.
+func Create(path string) (*Output, error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil && isRegular(target) {
+		path = target
+	}
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder; name a file to write", path)
+	}
+	out := &Output{path: path, streamed: path == Standard || err == nil && !info.Mode().IsRegular()}
+	folder := filepath.Dir(path)
+	if out.streamed {
+		folder = os.TempDir()
+	} else if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	if out.temporary, err = os.CreateTemp(folder, "."+filepath.Base(path)+".*.part"); err != nil {
+		return nil, fmt.Errorf("can't write %s: %w", path, err)
+	}
+	var sink io.Writer = out.temporary
+	switch extension(path) {
+	case ".gz":
+		out.compressor = gzip.NewWriter(sink)
+		sink = out.compressor
+	case ".zst":
+		out.compressor, _ = zstd.NewWriter(sink) // fails only on bad options
+		sink = out.compressor
+	}
+	out.Writer = bufio.NewWriterSize(sink, 256<<10)
+	return out, nil
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// Commit puts the file in place.
+func (o *Output) Commit() error {
+	defer o.Discard()
+	err := o.Flush()
+	if err == nil && o.compressor != nil {
+		err = o.compressor.Close()
+	}
+	if err == nil && o.streamed {
+		err = o.stream()
+	} else if err == nil {
+		if err = errors.Join(o.temporary.Sync(), o.temporary.Close()); err == nil {
+			err = os.Rename(o.temporary.Name(), o.path)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("can't write %s: %w", o.path, err)
+	}
+	return nil
+}
+
+func (o *Output) stream() (err error) {
+	target := os.Stdout
+	if o.path != Standard {
+		if target, err = os.OpenFile(o.path, os.O_WRONLY, 0); err != nil {
+			return err
+		}
+		defer target.Close()
+	}
+	if _, err = o.temporary.Seek(0, io.SeekStart); err == nil {
+		_, err = io.Copy(target, o.temporary)
+	}
+	return err
+}
+
+// Discard drops the file unless it was committed.
+func (o *Output) Discard() {
+	o.temporary.Close()
+	os.Remove(o.temporary.Name())
+}
+
+// Write creates the file at path from what fill writes, or nothing if fill fails.
+func Write(path string, fill func(io.Writer) error) error {
+	out, err := Create(path)
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+	if err := fill(out); err != nil {
+		return err
+	}
+	return out.Commit()
+}
+
+// Same reports whether two paths name one existing regular file.
+func Same(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil || !first.Mode().IsRegular() {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
+}
