@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/icdlab/icdlab/internal/sharedtest"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"icdlab": func() { os.Exit(Main()) }})
+}
+
+// scriptCommands are the commands that scripts have beside testscript's own.
+// Other test files add theirs from init.
+var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
+	"exits": exits,
+}
+
+// TestScripts runs testdata/script/*.txtar. $ROOT is the checkout. A script named
+// shared_* also gets $SHARED, the outside data, and is skipped without it.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 filepath.Join("testdata", "script"),
+		Cmds:                scriptCommands,
+		RequireExplicitExec: true,
+		UpdateScripts:       os.Getenv("UPDATE_SCRIPTS") != "",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("ROOT", sharedtest.Root())
+			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+			if isShared, _ := filepath.Match("script-shared_*", filepath.Base(env.WorkDir)); isShared {
+				env.Setenv("SHARED", sharedtest.Path(env.T().(testing.TB)))
+			}
+			return nil
+		},
+	})
+}
+
+// exits runs "exits STATUS PROGRAM ARG..." and checks the exact exit status.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	want, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	got := 0
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		exit, ok := errors.AsType[*exec.ExitError](err)
+		if !ok {
+			ts.Check(err)
+		}
+		got = exit.ExitCode()
+	}
+	if got != want {
+		ts.Fatalf("exit status %d, want %d", got, want)
+	}
+}

@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"cmp"
+	"encoding"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// strictYAML is viper's decoder for config files. It reads each value as the
+// type of the field it is for, which viper's own can't: that one turns the code
+// 042 into 34, lower-cases the keys of an extra body and forgets line numbers.
+type strictYAML struct {
+	name   string
+	schema reflect.Type
+}
+
+// A finalValue hides a decoded map or list from viper, which would rewrite its keys.
+type finalValue struct{ value any }
+
+func decodeNode(_, _ reflect.Type, data any) (any, error) {
+	if final, ok := data.(finalValue); ok {
+		return final.value, nil
+	}
+	return data, nil
+}
+
+func (strictYAML) Encode(map[string]any) ([]byte, error) { return nil, errors.ErrUnsupported }
+
+func (y strictYAML) Decode(text []byte, settings map[string]any) error {
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return fmt.Errorf("%s: %w", y.name, err)
+	}
+	if len(document.Content) == 0 {
+		return nil
+	}
+	// This pass refuses repeated keys and runaway aliases, before we follow any.
+	if err := document.Decode(new(any)); err != nil {
+		return fmt.Errorf("%s: %w", y.name, err)
+	}
+	values, err := y.section(document.Content[0], y.schema.Elem(), "")
+	maps.Copy(settings, values)
+	return err
+}
+
+func (y strictYAML) errorf(node *yaml.Node, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s", y.name, node.Line, fmt.Sprintf(format, args...))
+}
+
+func (y strictYAML) section(node *yaml.Node, schema reflect.Type, path string) (map[string]any, error) {
+	if node.Kind != yaml.MappingNode {
+		return nil, y.errorf(node, "%s must hold lines of the form key: value", cmp.Or(strings.TrimSuffix(path, "."), "the file"))
+	}
+	fields := map[string]reflect.Type{}
+	for _, field := range reflect.VisibleFields(schema) {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
+			fields[key] = field.Type
+		}
+	}
+	values := map[string]any{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key := strings.ToLower(pair[0].Value)
+		fieldType, known := fields[key]
+		if !known {
+			return nil, y.errorf(pair[0], "unknown key %q; the keys here are %s", path+pair[0].Value, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		}
+		if pair[1].Tag == "!!null" {
+			continue
+		}
+		value, err := y.value(pair[1], fieldType, path+key)
+		if err != nil {
+			return nil, err
+		}
+		values[key] = value
+	}
+	return values, nil
+}
+
+var textUnmarshaler = reflect.TypeFor[encoding.TextUnmarshaler]()
+
+func (y strictYAML) value(node *yaml.Node, schema reflect.Type, path string) (any, error) {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if schema.Kind() == reflect.Pointer {
+		schema = schema.Elem()
+	}
+	isSection := func(t reflect.Type) bool {
+		return t.Kind() == reflect.Struct && !reflect.PointerTo(t).Implements(textUnmarshaler)
+	}
+	if isSection(schema) {
+		return y.section(node, schema, path+".")
+	}
+	if schema.Kind() == reflect.Slice {
+		if node.Kind != yaml.SequenceNode { // one item may stand for its list
+			node = &yaml.Node{Kind: yaml.SequenceNode, Line: node.Line, Content: []*yaml.Node{node}}
+		}
+		if isSection(schema.Elem()) {
+			items := make([]any, len(node.Content))
+			for i, item := range node.Content {
+				var err error
+				if items[i], err = y.value(item, schema.Elem(), path); err != nil {
+					return nil, err
+				}
+			}
+			return finalValue{items}, nil
+		}
+	}
+	target := reflect.New(schema)
+	if err := node.Decode(target.Interface()); errors.As(err, new(*yaml.TypeError)) {
+		return nil, y.errorf(node, "%s must be %s", path, describe(schema))
+	} else if err != nil {
+		return nil, y.errorf(node, "%s: %v", path, err)
+	}
+	return finalValue{target.Elem().Interface()}, nil
+}
+
+func describe(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case t == reflect.TypeFor[time.Duration]():
+		return "a time such as 90s or 10m"
+	case kind == reflect.Bool:
+		return "true or false"
+	case kind == reflect.String:
+		return "text"
+	case kind == reflect.Slice:
+		return "a list, each item " + describe(t.Elem())
+	case kind == reflect.Map:
+		return "lines of the form key: value"
+	case kind == reflect.Float64:
+		return "a number"
+	}
+	return "a whole number"
+}

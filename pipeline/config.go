@@ -1,0 +1,25 @@
+// Package pipeline runs stages from files to files, and a whole experiment
+// from one Config into one folder.
+package pipeline
+
+import (
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/llm"
+)
+
+// Config describes an experiment. Its JSON keys are those of the config file.
+type Config struct {
+	ICD icd.Revision `json:"icd"`
+	// Codes is a folder of code tables to use in place of the embedded ones.
+	Codes string `json:"codes,omitempty"`
+	// Year is the fiscal year whose codes are valid, or 0 for the newest.
+	Year int   `json:"year,omitempty"`
+	Seed int64 `json:"seed"`
+
+	Endpoint llm.Config `json:"endpoint"`
+}
+
+// DefaultConfig returns the settings that apply unless the user changes them.
+func DefaultConfig() Config {
+	return Config{ICD: icd.ICD10, Seed: 1, Endpoint: llm.DefaultConfig()}
+}
