@@ -31,6 +31,8 @@ type ReadOptions struct {
 	Predictions bool
 	// SkipText leaves Text empty, for callers that need labels only.
 	SkipText bool
+	// Notify, if set, gets what the user should know about a file that is no error.
+	Notify func(message string)
 }
 
 // ReadJSONL streams the JSON Lines in r. Errors start with name and the line.
