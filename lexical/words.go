@@ -1,0 +1,203 @@
+package lexical
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Words yields each run of letters and digits in text, in lower case and without
+// accents, with its range. A possessive 's belongs to the range but not to the
+// word, and de-identification marks are skipped.
+//
+// The word's bytes are valid until the next iteration.
+func Words(text string) iter.Seq2[Span, []byte] {
+	return func(yield func(Span, []byte) bool) {
+		s := scanner{text: text}
+		for s.next() && yield(s.span, s.word) {
+		}
+	}
+}
+
+// A pause is the punctuation that stands before a word.
+type pause uint8
+
+const (
+	pauseComma pause = 1 << iota
+	pauseColon
+	pauseSemicolon
+	pauseOpen
+	pauseClose
+	pauseHyphen // joins two words, with no space
+	pauseSlash
+	pauseWide // a dash, a line break or a run of spaces
+)
+
+// A scanner reads the words of text[at:].
+type scanner struct {
+	text string
+	at   int
+
+	span   Span
+	word   []byte
+	before pause
+	upper  int // how many of the word's letters were capitals
+}
+
+// lowered maps ASCII letters and digits to lower case, and all else to 0.
+var lowered = func() (table [256]byte) {
+	for b := byte('0'); b <= 'z'; b++ {
+		if isDigit(b) || isLower(b) {
+			table[b] = b
+		} else if isUpper(b) {
+			table[b] = b | 0x20
+		}
+	}
+	return table
+}()
+
+func isDigit(b byte) bool { return b-'0' < 10 }
+func isLower(b byte) bool { return b-'a' < 26 }
+func isUpper(b byte) bool { return b-'A' < 26 }
+func isBlank(b byte) bool { return b == ' ' || b-'\t' < 5 }
+
+func (s *scanner) next() bool {
+	if !s.skipToWord() {
+		return false
+	}
+	text, i, word, upper := s.text, s.at, s.word[:0], 0
+	for i < len(text) {
+		b := text[i]
+		if low := lowered[b]; low != 0 {
+			upper += int(low^b) >> 5
+			word = append(word, low)
+			i++
+			continue
+		}
+		if b < utf8.RuneSelf {
+			break
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		if startsWord(r) {
+			word = appendFolded(word, text[i:i+size])
+		} else if !unicode.Is(unicode.Mn, r) && r != '\u00ad' {
+			break
+		}
+		i += size
+	}
+	i += possessive(text[i:])
+	s.span, s.word, s.upper, s.at = Span{s.at, i}, word, upper, i
+	return true
+}
+
+func startsWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func (s *scanner) skipToWord() bool {
+	text, from := s.text, s.at
+	s.before = 0
+	for i := from; i < len(text); i++ {
+		b := text[i]
+		if lowered[b] != 0 {
+			s.at = i
+			return true
+		}
+		switch b {
+		case ' ':
+			if i > from+1 && text[i-1] == ' ' && text[i-2] == ' ' {
+				s.before |= pauseWide
+			}
+		case ',':
+			s.before |= pauseComma
+		case ':', '=':
+			s.before |= pauseColon
+		case ';', '|':
+			s.before |= pauseSemicolon
+		case '/':
+			s.before |= pauseSlash
+		case ')', ']':
+			s.before |= pauseClose
+		case '\n', '\t':
+			s.before |= pauseWide
+		case '-':
+			if i == from && i+1 < len(text) && !isBlank(text[i+1]) {
+				s.before |= pauseHyphen
+			} else {
+				s.before |= pauseWide
+			}
+		case '(', '[', '*':
+			if n := markLength(text[i:]); n > 0 {
+				i += n - 1
+			} else if b != '*' {
+				s.before |= pauseOpen
+			}
+		default:
+			if b < utf8.RuneSelf {
+				break
+			}
+			r, size := utf8.DecodeRuneInString(text[i:])
+			if startsWord(r) {
+				s.at = i
+				return true
+			}
+			if r == '\u2010' || r == '\u2011' {
+				s.before |= pauseHyphen
+			} else if unicode.Is(unicode.Pd, r) {
+				s.before |= pauseWide
+			}
+			i += size - 1
+		}
+	}
+	s.at = len(text)
+	return false
+}
+
+// markLength returns the length of the de-identification mark that starts text,
+// or 0: MIMIC-III's [**Name**] or De-ID's **NAME[...]. MIMIC-IV's ___ holds no word.
+func markLength(text string) int {
+	const longest = 120
+	text = text[:min(len(text), longest)]
+	if strings.HasPrefix(text, "[**") {
+		if end := strings.Index(text[3:], "**]"); end >= 0 {
+			return end + 6
+		}
+	} else if strings.HasPrefix(text, "**") {
+		i := 2
+		for i < len(text) && isUpper(text[i]) {
+			i++
+		}
+		if i > 2 && i < len(text) && text[i] == '[' {
+			return strings.IndexByte(text, ']') + 1
+		}
+	}
+	return 0
+}
+
+// possessive returns the length of the 's that starts text, or 0.
+func possessive(text string) int {
+	n := 1
+	if strings.HasPrefix(text, "’") {
+		n = len("’")
+	} else if !strings.HasPrefix(text, "'") {
+		return 0
+	}
+	if n < len(text) && text[n]|0x20 == 's' && (n+1 == len(text) || lowered[text[n+1]] == 0) {
+		return n + 1
+	}
+	return 0
+}
+
+// appendFolded appends one character in lower case, without accents or ligatures.
+func appendFolded(word []byte, character string) []byte {
+	if parts := norm.NFKD.PropertiesString(character).Decomposition(); parts != nil {
+		character = string(parts)
+	}
+	for _, r := range character {
+		if startsWord(r) {
+			word = utf8.AppendRune(word, unicode.ToLower(r))
+		}
+	}
+	return word
+}
