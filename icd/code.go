@@ -5,6 +5,7 @@ package icd
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -17,7 +18,9 @@ const (
 	ICD10 Revision = 10
 )
 
-func (r Revision) String() string { return fmt.Sprintf("ICD-%d", uint8(r)) }
+func (r Revision) String() string { return "ICD-" + r.number() }
+
+func (r Revision) number() string { return strconv.Itoa(int(r)) }
 
 // Other returns the revision that r is not.
 func (r Revision) Other() Revision {

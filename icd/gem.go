@@ -1,0 +1,61 @@
+package icd
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/icdlab/icdlab/icd/internal/layout"
+)
+
+// A Mapping is one row of the General Equivalence Mappings (GEMs).
+type Mapping struct {
+	// Target is a code of the other revision, or the zero Code with NoMap.
+	Target      Code `json:"target"`
+	Approximate bool `json:"approximate"`
+	NoMap       bool `json:"no_map"`
+	// Combination marks a source that needs several targets: one from each
+	// ChoiceList of one Scenario.
+	Combination bool `json:"combination"`
+	Scenario    int  `json:"scenario"`
+	ChoiceList  int  `json:"choice_list"`
+}
+
+// Map returns the GEM rows that lead from c to the other revision. It fails
+// if the table has no GEM for c's kind. The caller must not change the rows.
+func (t *Table) Map(c Code) ([]Mapping, error) {
+	gem, err := t.parts[max(c.kind, Diagnosis)].gem()
+	if c.revision != t.revision {
+		return nil, err
+	}
+	return gem[c.text], err
+}
+
+func (s source) gem(from System) (map[string][]Mapping, error) {
+	to := System{from.Revision.Other(), from.Kind}
+	name, text, err := s.read(layout.GEMName(from, to))
+	if err != nil {
+		return nil, err
+	}
+	if name == "" {
+		return nil, fmt.Errorf("the code table has no mapping of %s %s codes; give CMS's GEM file to `icdlab codes import` and pass the result as --codes", from.Revision, from.Kind)
+	}
+	gem := map[string][]Mapping{}
+	err = layout.Scan(text, layout.GEMColumns, func(f []string) error {
+		scenario, err := strconv.Atoi(f[5])
+		choices, choicesErr := strconv.Atoi(f[6])
+		if err != nil || choicesErr != nil {
+			return errors.New("scenario and choice_list must be numbers")
+		}
+		row := Mapping{Approximate: f[2] == "1", NoMap: f[3] == "1", Combination: f[4] == "1", Scenario: scenario, ChoiceList: choices}
+		if f[1] != "" {
+			row.Target = to.node(f[1])
+		}
+		gem[f[0]] = append(gem[f[0]], row)
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return gem, nil
+}
