@@ -147,6 +147,10 @@ func (d *Decoder) decodeCodes(r *Record, fields *codeFields) error {
 		kind := []icd.Kind{icd.Diagnosis, icd.Procedure}[i]
 		if err := eachCode(list, func(raw string) (err error) {
 			kinded, err = d.Labels.Append(kinded, kind, raw, predicted, r.Line)
+			if predicted && r.Status != "" && errors.Is(err, icd.ErrAmbiguous) {
+				// A model wrote 8.45 itself: no spreadsheet lost its zero.
+				kinded, err = appendOnce(kinded, d.Labels.Code(kind, raw)), nil
+			}
 			return err
 		}); err != nil {
 			return fmt.Errorf("%s: %w", []string{"diagnoses", "procedures"}[i], err)

@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -76,7 +77,7 @@ func (r Record) MarshalJSON() ([]byte, error) { return r.AppendJSON(nil) }
 // needsKind reports whether code's text alone would not read back as code.
 func needsKind(code icd.Code) bool {
 	back, err := icd.Parse(code.Revision(), icd.AnyKind, code.String())
-	return back != code || err != nil && code.WellFormed()
+	return back != code || errors.Is(err, icd.ErrAmbiguous) || err != nil && code.WellFormed()
 }
 
 // Texts returns the codes as strings. The result is never nil.
