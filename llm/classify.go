@@ -1,0 +1,141 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// identifier matches the parts of an error that are safe to repeat. A server's
+// message is not among them: it may quote the note or the key.
+var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_.]{1,48}$`) })
+
+// classify explains a response that holds no reply.
+func (e *Endpoint) classify(status int, body []byte) *Failure {
+	var problem gjson.Result
+	if gjson.ValidBytes(body) {
+		if problem = gjson.ParseBytes(body); problem.IsArray() { // Gemini
+			problem = problem.Get("0")
+		}
+	}
+	hasError := problem.Get("error").Type != gjson.Null
+	if hasError {
+		problem = problem.Get("error")
+	}
+	detail := cmp.Or(problem.Get("message").Str, problem.Get("detail").String(), problem.Str)
+	var tags []string
+	for _, field := range []string{"type", "code", "status", "param"} {
+		if tag := problem.Get(field).Str; identifier().MatchString(tag) && !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	what := strings.Join(append([]string{"HTTP " + strconv.Itoa(status)}, tags...), ", ")
+	fail := func(class Class, format string, args ...any) *Failure {
+		return &Failure{Class: class, Message: fmt.Sprintf(format, args...), detail: detail}
+	}
+	tagged := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(tags, name) })
+	}
+	lower := strings.ToLower(detail + " " + problem.Get("param").Str)
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
+	}
+	invalid := status == http.StatusBadRequest || status == http.StatusUnprocessableEntity
+
+	switch {
+	case status/100 == 3:
+		return fail(Fatal, "%s answered with a redirect (%s), which is never followed, since it would pass the notes and the key on; give the final address as --base-url", e.name, what)
+	case tagged("insufficient_quota", "credit_balance_exhausted", "organization_spend_limit_exceeded", "project_spend_limit_exceeded",
+		"organization_usage_limit_exceeded", "billing_hard_limit_reached") || status == http.StatusPaymentRequired || says("credit balance is too low"):
+		return fail(Fatal, "the account at %s has no quota or credit left (%s); add some and run the same command again", e.name, what)
+	case tagged("content_filter", "content_policy_violation", "invalid_prompt"):
+		return fail(Filtered, "%v", ErrFiltered)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || tagged("invalid_api_key") || invalid && says("valid api key", "api key not valid"):
+		if !e.hasKey {
+			return fail(Fatal, "%s wants an API key (%s); put it in %s, or name another variable with --api-key-env", e.name, what, e.keyVariable)
+		}
+		return fail(Fatal, "%s refused the API key in %s (%s); check the key, and that it may use this model", e.name, e.keyVariable, what)
+	case status == http.StatusTooManyRequests && says("request too large"):
+		return fail(Rejected, "the request is larger than the account's limit of tokens a minute (%s); lower --max-tokens", what)
+	case status == http.StatusTooManyRequests || problem.Get("code").Int() == http.StatusTooManyRequests:
+		return fail(Throttled, "the server kept refusing for rate (%s)", what)
+	case status == http.StatusRequestEntityTooLarge || tagged("context_length_exceeded", "exceed_context_size_error", "string_above_max_length") ||
+		says("context length", "context size", "context window", "maximum model length", "prompt is too long", "exceeds the maximum number of tokens"):
+		return fail(TooLong, "%v", ErrTooLong)
+	case tagged("model_not_found", "DeploymentNotFound") || (invalid || status == http.StatusNotFound) &&
+		says("model") && says("not found", "not exist", "invalid model", "unknown model", "not a valid model", "model:"):
+		return fail(Fatal, "%s has no model %q (%s); check --model, or list the models with icdlab doctor", e.name, e.cfg.Model, what)
+	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented:
+		return fail(Fatal, "%s has no such API or model (%s); check --model and --base-url, which usually ends in /v1", e.name, what)
+	case invalid && says(newCapField) && says("unsupported", "not supported", "unrecognized", "unknown", "not permitted"):
+		return fail(Fatal, "%s refuses the output cap's field (%s); set endpoint.max_tokens_field", e.name, what).because(wrongCapField)
+	case invalid && says("temperature") && says("support", "deprecated", "must be", "range", "invalid") || invalid && tagged("temperature"):
+		return fail(Fatal, "%s refuses the temperature (%s); reasoning models need --temperature %s", e.name, what, Unset)
+	case invalid && says("response_format", "json_schema"):
+		return fail(Rejected, "the server refuses the reply's schema (%s)", what).because(schemaRefused)
+	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusConflict:
+		return fail(Transient, "the server failed (%s)", what)
+	case status/100 != 2 || hasError:
+		return fail(Rejected, "the server answered with an error (%s)", what)
+	case strings.HasPrefix(strings.TrimSpace(string(body)), "<") && !e.hasAnswered():
+		return fail(Fatal, "%s answered with a web page, not a chat reply; check --base-url, which usually ends in /v1", e.name)
+	}
+	return fail(Transient, "the server's answer held no reply (%s)", what)
+}
+
+func (f *Failure) because(c cause) *Failure {
+	f.cause = c
+	return f
+}
+
+// classifyNetwork explains a call that got no whole response.
+func (e *Endpoint) classifyNetwork(err error) *Failure {
+	if operation, ok := errors.AsType[*net.OpError](err); ok && (operation.Op == "dial" || operation.Op == "proxyconnect") {
+		return &Failure{Class: Transient, cause: unreachable,
+			Message: fmt.Sprintf("can't reach %s (%v); is the server running, and is --base-url right?", e.name, operation.Err)}
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return &Failure{Class: Transient, cause: timedOut, Message: fmt.Sprintf("no reply within %v; raise --timeout", time.Duration(e.cfg.Timeout))}
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return &Failure{Class: Fatal, Message: fmt.Sprintf("the certificate of %s is not trusted (%v); SSL_CERT_FILE can name your organisation's authority", e.name, err)}
+	case errors.As(err, new(tls.RecordHeaderError)):
+		return &Failure{Class: Fatal, Message: fmt.Sprintf("%s does not speak TLS; start --base-url with http://", e.name)}
+	}
+	return &Failure{Class: Transient, Message: "the connection broke before the reply was whole", detail: err.Error()}
+}
+
+// readLimits returns what the headers say of the rate limits. A missing header reads as 0, which is unknown.
+func readLimits(header http.Header) (o Outcome) {
+	number := func(names ...string) float64 {
+		for _, name := range names {
+			if text := header.Get(name); text != "" {
+				if value, err := strconv.ParseFloat(text, 64); err == nil && isAmount(value) {
+					return min(value, 1e9)
+				}
+			}
+		}
+		return 0
+	}
+	o.RPM = int(number("X-Ratelimit-Limit-Requests", "Anthropic-Ratelimit-Requests-Limit"))
+	o.TPM = int(number("X-Ratelimit-Limit-Tokens", "Anthropic-Ratelimit-Tokens-Limit"))
+	o.RetryAfter = time.Duration(cmp.Or(number("Retry-After-Ms")/1000, number("Retry-After")) * float64(time.Second))
+	if text := header.Get("Retry-After"); o.RetryAfter == 0 && text != "" {
+		if date, err := http.ParseTime(text); err == nil {
+			o.RetryAfter = max(time.Until(date), 0)
+		}
+	}
+	return o
+}

@@ -1,0 +1,225 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+
+	"golang.org/x/sync/singleflight"
+)
+
+// A Client is the Model that answers from the cache, and pays for what the cache lacks.
+type Client struct {
+	cfg         Config
+	temperature *float64
+	cache       *Cache
+	ownsCache   bool
+	backend     Backend
+	endpoint    *Endpoint // the backend, if the Client made it
+	slots       chan struct{}
+	flights     singleflight.Group
+	// stopped is done once the run must stop, and its cause says why.
+	stopped context.Context
+	stop    context.CancelCauseFunc
+
+	mu      sync.Mutex
+	summary Summary
+	used    map[Key]struct{}
+	// failed holds this run's failures, so that none is sent twice.
+	failed map[Key]error
+	// failuresInARow counts the requests that have failed since the last reply.
+	failuresInARow int
+	// reported is the model id that the cache holds under this model's name, once known.
+	reported string
+	pending  collection
+}
+
+var _ Model = (*Client)(nil)
+
+// Open checks the settings and opens the cache. It opens no connection. Mistakes in cfg are *ConfigError.
+func Open(_ context.Context, cfg Config, opts ...Option) (*Client, error) {
+	cfg, o := cfg.withDefaults(), gather(opts)
+	cfg.Offline = cfg.Offline && !cfg.DryRun // a dry run sends nothing either, and counts every miss
+	c := &Client{cache: o.cache, backend: o.backend, used: map[Key]struct{}{}, failed: map[Key]error{}}
+	var err error
+	if c.temperature, err = cfg.temperature(); err != nil {
+		return nil, err
+	}
+	if c.backend == nil && !cfg.Offline && (!cfg.DryRun || cfg.BaseURL != "") {
+		if c.endpoint, err = NewEndpoint(cfg, opts...); err != nil {
+			return nil, err
+		}
+		c.backend = c.endpoint
+	}
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	if c.ownsCache = c.cache == nil; c.ownsCache {
+		if c.cache, err = cfg.openCache(); err != nil {
+			return nil, err
+		}
+	}
+	if cfg.Model == "" {
+		if cfg.Model, cfg.Revision, err = c.cache.soleModel(cfg.Revision); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+	}
+	c.cfg, c.slots = cfg, make(chan struct{}, cfg.Concurrency)
+	c.summary = Summary{Model: cfg.Model, Revision: cfg.Revision, Cache: c.cache.path}
+	c.stopped, c.stop = context.WithCancelCause(context.Background())
+	return c, nil
+}
+
+// openCache creates a file only for a run that can fill it.
+func (c Config) openCache() (*Cache, error) {
+	if !c.Offline && !c.DryRun {
+		return OpenCache(c.Cache)
+	}
+	cache, err := OpenExistingCache(c.Cache)
+	if c.DryRun && errors.Is(err, ErrNotCached) {
+		return OpenCache(InMemory)
+	}
+	return cache, err
+}
+
+// Close releases the cache and the connections.
+func (c *Client) Close() error {
+	if c.endpoint != nil {
+		c.endpoint.Close()
+	}
+	if c.ownsCache {
+		return c.cache.Close()
+	}
+	return nil
+}
+
+// Concurrency returns the most calls that c has in flight, and so how many goroutines should feed it.
+func (c *Client) Concurrency() int { return c.cfg.Concurrency }
+
+// Config returns the settings in force. Offline, they name the model that was found in the cache.
+func (c *Client) Config() Config { return c.cfg }
+
+// Complete returns the reply to a request, from the cache if it is there.
+func (c *Client) Complete(ctx context.Context, r Request) (Reply, error) {
+	if err := ctx.Err(); err != nil {
+		return Reply{}, err
+	}
+	r = c.fill(r)
+	key, err := keyOf(r)
+	if err != nil {
+		return Reply{}, err
+	}
+	var paid bool
+	e, err := c.find(ctx, key, r, &paid)
+	if err == nil && r.Public && !e.public && !c.cache.readOnly {
+		// A public request of the same bytes shows that the entry holds nothing restricted.
+		err = c.cache.exec(`UPDATE replies SET public = 1 WHERE key = ?`, key[:])
+	}
+	if err == nil {
+		return c.use(e, paid)
+	}
+	if errors.As(err, new(*RecordError)) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.summary.Requests++
+		c.summary.Failed++
+	}
+	return Reply{}, err
+}
+
+// fill applies the settings that are part of the key.
+func (c *Client) fill(r Request) Request {
+	r.Model, r.Revision, r.MaxTokens = c.cfg.Model, c.cfg.Revision, cmp.Or(c.cfg.MaxTokens, r.MaxTokens)
+	if c.cfg.Temperature != "" {
+		r.Temperature = c.temperature
+	}
+	if len(c.cfg.ExtraBody) > 0 {
+		extra := map[string]any{}
+		maps.Copy(extra, r.Extra)
+		maps.Copy(extra, c.cfg.ExtraBody)
+		r.Extra = extra
+	}
+	return r
+}
+
+func keyOf(r Request) (Key, error) {
+	canonical, err := r.Canonical()
+	return KeyOf(canonical), err
+}
+
+// find returns the entry for a request, and sets paid if this caller sent it.
+func (c *Client) find(ctx context.Context, key Key, r Request, paid *bool) (entry, error) {
+	if c.cfg.Offline {
+		e, found, err := c.cache.get(key)
+		if err == nil && !found {
+			err = c.miss(r)
+		}
+		return e, err
+	}
+	for {
+		result, err, _ := c.flights.Do(string(key[:]), func() (any, error) {
+			e, found, err := c.cache.get(key)
+			if err != nil {
+				return e, c.halt(err)
+			}
+			c.mu.Lock()
+			failure, hasFailed := c.failed[key]
+			c.mu.Unlock()
+			switch {
+			case found && (e.failure == "" || hasFailed):
+				return e, nil
+			case failure != nil:
+				return e, failure
+			case c.cfg.DryRun || c.cfg.Batch:
+				return e, c.collect(key, r)
+			}
+			*paid = true
+			return c.fetch(ctx, key, r)
+		})
+		gaveUp := errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+		if gaveUp && !*paid && ctx.Err() == nil {
+			continue // the caller whose call this one shared has left
+		}
+		return result.(entry), err
+	}
+}
+
+func (c *Client) miss(r Request) error {
+	explanation, err := c.cache.explainMiss(r)
+	if err != nil {
+		return err
+	}
+	return aboutRecord(r, fmt.Errorf("%w: %s. Use the settings of the recorded run, or run without --offline to record this reply", ErrNotCached, explanation))
+}
+
+func aboutRecord(r Request, err error) error {
+	if r.Record == "" {
+		return err
+	}
+	return fmt.Errorf("record %s: %w", r.Record, err)
+}
+
+// use counts an entry, and returns what it says.
+func (c *Client) use(e entry, paid bool) (Reply, error) {
+	reply, _ := ParseReply(e.body)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s := &c.summary
+	c.used[e.key] = struct{}{}
+	if s.Requests++; !paid {
+		s.Hits++
+	}
+	if e.failure != "" {
+		s.Failed++
+		return Reply{}, &RecordError{e.failure.sentinel()}
+	}
+	s.Usage = s.Usage.Plus(reply.Usage)
+	if s.Reported = withID(s.Reported, reply.Model); len(s.Reported) > 1 && !c.cfg.MixedModels {
+		return Reply{}, c.halt(fmt.Errorf("the cached replies of %s come from different models (%s and %s); give each its own --revision, "+
+			"or set endpoint.mixed_models to accept the mix", c.cfg.Model, s.Reported[0], s.Reported[1]))
+	}
+	return reply, nil
+}
