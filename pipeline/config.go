@@ -3,6 +3,7 @@
 package pipeline
 
 import (
+	"github.com/icdlab/icdlab/generate/sample"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/llm"
 )
@@ -17,9 +18,11 @@ type Config struct {
 	Seed int64 `json:"seed"`
 
 	Endpoint llm.Config `json:"endpoint"`
+
+	Sample sample.Options `json:"sample"`
 }
 
 // DefaultConfig returns the settings that apply unless the user changes them.
 func DefaultConfig() Config {
-	return Config{ICD: icd.ICD10, Seed: 1, Endpoint: llm.DefaultConfig()}
+	return Config{ICD: icd.ICD10, Seed: 1, Endpoint: llm.DefaultConfig(), Sample: sample.DefaultOptions()}
 }

@@ -1,0 +1,84 @@
+// Package sample chooses rare target codes, and makes the label sets that
+// synthetic notes are then written for.
+//
+// A set depends only on the seed, its source record, its repeat number and the
+// targets it holds. So the order of the corpus never matters, and a higher
+// minimum count or another target adds sets and keeps those already paid for.
+package sample
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/seeded"
+)
+
+// ErrNoInput reports that there is nothing to choose targets from.
+var ErrNoInput = errors.New("give --corpus, or name codes with --targets or --families")
+
+// Draw returns label sets for the rare codes of records, whose text it does not
+// need. Records may be nil if options name targets or families.
+func Draw(records corpus.Records, table *icd.Table, options Options, seed int64) ([]corpus.Record, Report, error) {
+	census, err := TakeCensus(records)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	return census.Draw(table, options, seed)
+}
+
+// Draw is the function [Draw] for a corpus that has been read.
+func (c *Census) Draw(table *icd.Table, options Options, seed int64) ([]corpus.Record, Report, error) {
+	if err := options.Validate(table.Revision()); err != nil {
+		return nil, Report{}, err
+	}
+	if c.index == nil && !options.Named() {
+		return nil, Report{}, ErrNoInput
+	}
+	d := &drawing{
+		Options: options, census: c, table: table, seed: seed, untitled: map[icd.Code]bool{},
+		report: Report{
+			Version: ReportVersion, Preset: options.Preset, Seed: seed, MinCount: options.MinCount, Records: c.totals,
+			Rules: []Rule{}, Untitled: []icd.Code{},
+		},
+	}
+	targets, err := d.chooseTargets()
+	if err != nil {
+		return nil, Report{}, err
+	}
+	sets, err := d.makeSets(targets)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	d.report.Untitled = append(d.report.Untitled, slices.SortedFunc(maps.Keys(d.untitled), icd.Compare)...)
+	return sets, d.report, nil
+}
+
+// A drawing is one call of Draw.
+type drawing struct {
+	Options
+	census   *Census
+	table    *icd.Table
+	seed     int64
+	isTarget map[icd.Code]bool
+	untitled map[icd.Code]bool
+	report   Report
+}
+
+// titled reports whether a prompt could name code, and notes it for the report if not.
+func (d *drawing) titled(code icd.Code) bool {
+	if d.table.Title(code) == "" {
+		d.untitled[code] = true
+		return false
+	}
+	return true
+}
+
+// shuffled returns codes in a seeded order. The order of any two does not depend on the others.
+func (d *drawing) shuffled(codes []icd.Code, purpose string) []icd.Code {
+	return sortedBy(codes, func(code icd.Code) uint64 {
+		return seeded.Hash(d.seed, purpose, code.String(), code.Kind().String())
+	})
+}
