@@ -155,7 +155,7 @@ func (d *drawing) lacking(family icd.Code) []icd.Code {
 }
 
 func (d *drawing) targetsOf(family icd.Code, members []tally) []icd.Code {
-	lacking := sortedBy(d.shuffled(d.lacking(family), "zero-shot"), laterEncounter)
+	lacking := sortedBy(d.shuffled(d.lacking(family), "zero-shot"), d.drawback)
 	targets := lacking[:min(len(lacking), d.ZeroShot)]
 	for _, t := range members {
 		if d.isCandidate(t) && t.train < d.MinCount && d.titled(t.code) {
@@ -165,13 +165,16 @@ func (d *drawing) targetsOf(family icd.Code, members []tally) []icd.Code {
 	return targets
 }
 
-// laterEncounter is 1 for the follow-up or sequela of an injury, which seldom leads to a hospital stay, else 0.
-func laterEncounter(code icd.Code) int {
-	text := code.Undotted()
-	if code.Kind() == icd.Diagnosis && len(text) == 7 && text[6] > 'C' {
-		return 1
+// drawback ranks zero-shot codes by how hard it is to write a discharge summary
+// that calls for them: one for a follow-up visit or a sequela, or a vague one.
+func (d *drawing) drawback(code icd.Code) (rank int) {
+	if text := code.Undotted(); code.Kind() == icd.Diagnosis && len(text) == 7 && text[6] > 'C' {
+		rank += 2
 	}
-	return 0
+	if Unspecified(d.table, code) {
+		rank++
+	}
+	return rank
 }
 
 // prioritise lets the families take turns, each with its few-shot codes first.

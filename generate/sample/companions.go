@@ -56,7 +56,7 @@ func (d *drawing) companionSet(target icd.Code, turn int) labelSet {
 		}
 	}
 	size := 1 + d.Companions - random.IntN(d.Companions/2+1)
-	codes, _ := d.admit(candidates, size, true)
+	codes, _ := d.checker.admit(candidates, size)
 	codes = capped(codes, d.MaxLabels)
 	targets := slices.DeleteFunc(slices.Clone(codes), func(code icd.Code) bool { return !d.isTarget[code] })
 	return labelSet{Record: corpus.Record{ID: id, Codes: codes, Targets: targets, Public: true}}

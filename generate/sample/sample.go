@@ -38,7 +38,7 @@ func (c *Census) Draw(table *icd.Table, options Options, seed int64) ([]corpus.R
 		return nil, Report{}, ErrNoInput
 	}
 	d := &drawing{
-		Options: options, census: c, table: table, seed: seed, untitled: map[icd.Code]bool{},
+		Options: options, census: c, table: table, seed: seed, checker: NewChecker(table), hasTitle: map[icd.Code]bool{},
 		report: Report{
 			Version: ReportVersion, Preset: options.Preset, Seed: seed, MinCount: options.MinCount, Records: c.totals,
 			Rules: []Rule{}, Untitled: []icd.Code{},
@@ -52,7 +52,7 @@ func (c *Census) Draw(table *icd.Table, options Options, seed int64) ([]corpus.R
 	if err != nil {
 		return nil, Report{}, err
 	}
-	d.report.Untitled = append(d.report.Untitled, slices.SortedFunc(maps.Keys(d.untitled), icd.Compare)...)
+	d.report.Untitled = append(d.report.Untitled, slices.DeleteFunc(slices.SortedFunc(maps.Keys(d.hasTitle), icd.Compare), d.titled)...)
 	return sets, d.report, nil
 }
 
@@ -63,17 +63,20 @@ type drawing struct {
 	table    *icd.Table
 	seed     int64
 	isTarget map[icd.Code]bool
-	untitled map[icd.Code]bool
+	checker  *Checker
+	// hasTitle holds the codes that were considered as targets or labels.
+	hasTitle map[icd.Code]bool
 	report   Report
 }
 
 // titled reports whether a prompt could name code, and notes it for the report if not.
 func (d *drawing) titled(code icd.Code) bool {
-	if d.table.Title(code) == "" {
-		d.untitled[code] = true
-		return false
+	titled, known := d.hasTitle[code]
+	if !known {
+		titled = d.table.Title(code) != ""
+		d.hasTitle[code] = titled
 	}
-	return true
+	return titled
 }
 
 // shuffled returns codes in a seeded order. The order of any two does not depend on the others.

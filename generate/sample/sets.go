@@ -125,7 +125,10 @@ func (d *drawing) thin(id string, labels []icd.Code, lead icd.Code, repeat bool)
 		}
 		return 2
 	})
-	admitted, conflicts := d.admit(order, d.MaxLabels, d.Preset != Falis)
+	admitted, conflicts := capped(order, d.MaxLabels), 0
+	if d.Preset != Falis {
+		admitted, conflicts = d.checker.admit(order, d.MaxLabels)
+	}
 	set := labelSet{corpus.Record{ID: id, Repeat: repeat}, conflicts}
 	set.Codes = make([]icd.Code, 0, len(admitted))
 	for _, code := range labels { // in the source's order, which often ranks them
@@ -137,23 +140,6 @@ func (d *drawing) thin(id string, labels []icd.Code, lead icd.Code, repeat bool)
 		}
 	}
 	return set
-}
-
-// admit takes candidates in order, up to limit unless that is 0. If strict, it
-// passes over and counts those that conflict with one already taken.
-func (d *drawing) admit(candidates []icd.Code, limit int, strict bool) (admitted []icd.Code, conflicts int) {
-	admitted = make([]icd.Code, 0, len(candidates))
-	for _, code := range candidates {
-		if limit > 0 && len(admitted) == limit {
-			break
-		}
-		if strict && slices.ContainsFunc(admitted, func(other icd.Code) bool { return Conflict(d.table, code, other) }) {
-			conflicts++
-		} else {
-			admitted = append(admitted, code)
-		}
-	}
-	return admitted, conflicts
 }
 
 // describe fills in the report's targets, families and totals.
@@ -182,9 +168,4 @@ func (d *drawing) describe(plans []*plan, sets []corpus.Record) {
 		}
 		d.report.Families[familyAt[family]].Targets++
 	}
-}
-
-// Conflict reports whether Excludes1 or sex rules out that one patient has both codes.
-func Conflict(table *icd.Table, a, b icd.Code) bool {
-	return !table.Sex(a).Fits(table.Sex(b)) || table.Conflict(a, b)
 }
