@@ -3,6 +3,7 @@
 package pipeline
 
 import (
+	"github.com/icdlab/icdlab/evalrun"
 	"github.com/icdlab/icdlab/generate/sample"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/llm"
@@ -19,10 +20,11 @@ type Config struct {
 
 	Endpoint llm.Config `json:"endpoint"`
 
-	Sample sample.Options `json:"sample"`
+	Sample sample.Options        `json:"sample"`
+	Eval   evalrun.ScoreSettings `json:"eval"`
 }
 
 // DefaultConfig returns the settings that apply unless the user changes them.
 func DefaultConfig() Config {
-	return Config{ICD: icd.ICD10, Seed: 1, Endpoint: llm.DefaultConfig(), Sample: sample.DefaultOptions()}
+	return Config{ICD: icd.ICD10, Seed: 1, Endpoint: llm.DefaultConfig(), Sample: sample.DefaultOptions(), Eval: evalrun.DefaultScoreSettings()}
 }

@@ -5,7 +5,8 @@ import (
 	"io"
 
 	"github.com/jedib0t/go-pretty/v6/table"
-	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/icdlab/icdlab/internal/texttable"
 )
 
 // printJSON writes a result to standard output as indented JSON.
@@ -17,14 +18,4 @@ func (a *app) printJSON(result any) error {
 }
 
 // newTable starts a table in the style that every command uses. Render prints it to w.
-func newTable(w io.Writer, header ...any) table.Writer {
-	style := table.StyleLight
-	style.Options = table.Options{SeparateHeader: true}
-	style.Format.Header, style.Format.Footer = text.FormatDefault, text.FormatDefault
-	t := table.NewWriter()
-	t.SetStyle(style)
-	t.SetOutputMirror(w)
-	t.SuppressTrailingSpaces()
-	t.AppendHeader(header)
-	return t
-}
+func newTable(w io.Writer, header ...any) table.Writer { return texttable.New(w, header...) }

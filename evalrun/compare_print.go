@@ -1,0 +1,172 @@
+package evalrun
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/icdlab/icdlab/metrics"
+)
+
+// PrintOptions say how to print a [Comparison].
+type PrintOptions struct {
+	Markup Markup
+	// Statistics names the columns. The default is micro, macro, set-based and
+	// CoPHE F1 for all codes, and the first two of them for subsets.
+	Statistics []string
+	// Columns are added to the table of all codes.
+	Columns []Column
+}
+
+// A Column holds a caller's own figure, such as a cost, by system name.
+type Column struct {
+	Title string
+	Cells map[string]string
+}
+
+var statisticTitles = map[string]string{
+	"flat.micro.precision": "Precision", "flat.micro.recall": "Recall", "flat.micro.f1": "Micro F1",
+	"flat.macro.f1": "Macro F1", "flat.macro.f1_of_means": "Macro F1 of means",
+	"flat.macro_over_gold_labels.f1": "Macro F1 (gold)", "flat.macro_over_declared_labels.f1": "Macro F1 (declared)",
+	"set_based.micro.f1": "Set-based F1", "cophe.micro.f1": "CoPHE F1",
+	"whcm.correct": "WHCM correct", "whcm.in_family": "In family", "whcm.out_of_family": "Out of family", "whcm.match": "WHCM match",
+	"ranking.auc_micro": "Micro AUC", "ranking.auc_macro": "Macro AUC", "ranking.mean_average_precision": "MAP",
+}
+
+var depthTitles = strings.NewReplacer("ranking.precision_at_", "P@", "ranking.recall_at_", "R@", "ranking.r_precision_at_", "R-precision@")
+
+// StatisticTitle returns a short heading for a statistic, such as "Micro F1" for "flat.micro.f1".
+func StatisticTitle(name string) string {
+	return cmp.Or(statisticTitles[name], depthTitles.Replace(name))
+}
+
+// Print writes the systems' scores and then their changes from the first. It leaves out Notes.
+func (c Comparison) Print(w io.Writer, options PrintOptions) error {
+	known := Estimates{}
+	for _, system := range c.Systems {
+		maps.Copy(known, system.Scores)
+		for _, subset := range system.Subsets {
+			maps.Copy(known, subset)
+		}
+	}
+	for _, name := range options.Statistics {
+		if _, ok := known[name]; !ok {
+			return fmt.Errorf("no system has the statistic %q; choose from %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		}
+	}
+	var out bytes.Buffer
+	legend := "%s; scores in percent, with 95%% intervals."
+	if slices.ContainsFunc(c.Systems, func(s SystemScores) bool { return len(s.Runs) > 1 }) {
+		legend += " Repeated runs: mean ± SD."
+	}
+	options.Markup.remark(&out, legend, counted(c.Documents, "record", "records"))
+	c.printGrids(&out, options)
+	if c.Common != nil {
+		options.Markup.remark(&out, "On the %s that every system answered:", counted(c.Common.Documents, "record", "records"))
+		options.Columns = nil
+		c.Common.printGrids(&out, options)
+	}
+	options.Markup.remark(&out, "Macro F1 is the mean of F1s over gold or predicted labels. Changes are paired; p is two-sided and unadjusted.")
+	options.Markup.remark(&out, "Signature: %s", c.Signature)
+	out.Truncate(out.Len() - 1)
+	_, err := out.WriteTo(w)
+	return err
+}
+
+func (c Comparison) printGrids(out *bytes.Buffer, options PrintOptions) {
+	if len(c.Systems) == 0 {
+		return
+	}
+	main, ofSubsets := options.Statistics, options.Statistics
+	if len(main) == 0 {
+		main = []string{"flat.micro.f1", "flat.macro.f1", "set_based.micro.f1", "cophe.micro.f1"}
+		ofSubsets = main[:2]
+	}
+	whole := grid{header: slices.Concat([]string{"System", "Answered"}, mapped(main, StatisticTitle), mapped(options.Columns, func(c Column) string { return c.Title })), labels: 1}
+	subsets := grid{header: slices.Concat([]string{"Subset", "System"}, mapped(ofSubsets, StatisticTitle)), labels: 2}
+	changes := grid{header: []string{"Against " + c.Systems[0].Name, "Codes", "Metric", "Change", "95% interval", "p"}, labels: 3}
+	for _, s := range c.Systems {
+		extra := mapped(options.Columns, func(c Column) string { return c.Cells[s.Name] })
+		whole.add(slices.Concat([]string{s.title(), fmt.Sprintf("%.1f", 100*s.Answered)}, estimateCells(s.Scores, main), extra)...)
+		changes.addChanges(s.Name, "all", s.Scores, main)
+		for _, name := range SubsetNames() {
+			changes.addChanges(s.Name, subsetTitle(name), s.Subsets[name], ofSubsets)
+		}
+	}
+	for _, name := range SubsetNames() {
+		for _, s := range c.Systems {
+			if estimates, ok := s.Subsets[name]; ok {
+				subsets.add(slices.Concat([]string{subsetTitle(name), s.Name}, estimateCells(estimates, ofSubsets))...)
+			}
+		}
+	}
+	for _, g := range []grid{whole, subsets, changes} {
+		g.blankRepeats()
+		g.print(out, options.Markup)
+	}
+}
+
+func mapped[In any](items []In, text func(In) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return texts
+}
+
+func (s SystemScores) title() string {
+	if len(s.Runs) > 1 {
+		return fmt.Sprintf("%s (%d runs)", s.Name, len(s.Runs))
+	}
+	return s.Name
+}
+
+func estimateCells(estimates Estimates, names []string) []string {
+	return mapped(names, func(name string) string {
+		e, ok := estimates[name]
+		if !ok {
+			return "-"
+		}
+		cell := percent(e.Value)
+		if e.Runs != nil {
+			cell += " ± " + percent(e.SD)
+		}
+		if e.Interval != nil {
+			cell += " " + bounds(*e.Interval, "%.1f")
+		}
+		return cell
+	})
+}
+
+func (g *grid) addChanges(system, subset string, estimates Estimates, names []string) {
+	for _, name := range names {
+		if change := estimates[name].Change; change != nil {
+			interval, p := changeCells(*change)
+			g.add(system, subset, StatisticTitle(name), fmt.Sprintf("%+.2f", 100*change.Value), interval, p)
+		}
+	}
+}
+
+func changeCells(change metrics.Change) (interval, p string) {
+	switch {
+	case change.Interval == nil:
+		return "-", "-"
+	case change.P < 0.001:
+		return bounds(*change.Interval, "%+.2f"), "<0.001"
+	}
+	return bounds(*change.Interval, "%+.2f"), strconv.FormatFloat(change.P, 'f', 3, 64)
+}
+
+// blankRepeats empties the leading labels that a row shares with the one above.
+func (g *grid) blankRepeats() {
+	for i := len(g.rows) - 1; i > 0; i-- {
+		for j := 0; j < g.labels-1 && g.rows[i][j] == g.rows[i-1][j]; j++ {
+			g.rows[i][j] = ""
+		}
+	}
+}

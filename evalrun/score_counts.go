@@ -1,0 +1,165 @@
+package evalrun
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/metrics"
+)
+
+// maxExamples is how many ids or codes a count names.
+const maxExamples = 5
+
+// RecordCounts say how gold records and predictions lined up.
+type RecordCounts struct {
+	// Answered counts the gold records whose prediction has the status ok or empty.
+	Answered int `json:"answered"`
+	// Missing counts those without a prediction.
+	Missing int `json:"missing"`
+	// Surplus counts the predictions whose id is nowhere in the gold file.
+	Surplus         int      `json:"surplus"`
+	MissingExamples []string `json:"missing_examples,omitempty"`
+	SurplusExamples []string `json:"surplus_examples,omitempty"`
+}
+
+// CodeCounts sort codes by their state in the table. Each record counts a code once.
+type CodeCounts struct {
+	Total      int `json:"total"`
+	Valid      int `json:"valid"`
+	Incomplete int `json:"incomplete"`
+	Retired    int `json:"retired"`
+	// Invented counts the codes that no year of the table has.
+	Invented int `json:"invented"`
+	// Malformed counts those of Invented that lack the shape of a code, as a range does.
+	Malformed int `json:"malformed"`
+	// OutOfScope counts the codes of another kind or outside the label list. They are not in Total.
+	OutOfScope int `json:"out_of_scope"`
+	// The examples are the most frequent.
+	InventedExamples  []string `json:"invented_examples,omitempty"`
+	MalformedExamples []string `json:"malformed_examples,omitempty"`
+	// Digest is a hash of how often each code occurs.
+	Digest string `json:"digest"`
+}
+
+// account fills the result's counts of records, statuses and codes.
+func (r *reference) account(p *predictions, result *Result) {
+	result.Statuses = map[corpus.Status]int{}
+	var missing []string
+	for i, status := range p.statuses {
+		if status == Missing {
+			missing = append(missing, r.ids[i])
+		} else {
+			result.Statuses[status]++
+		}
+	}
+	first := func(ids []string) []string { return slices.Sorted(slices.Values(ids))[:min(len(ids), maxExamples)] }
+	result.Records = RecordCounts{result.Statuses[corpus.OK] + result.Statuses[corpus.Empty], len(missing), len(p.surplus), first(missing), first(p.surplus)}
+	result.GoldCodes, result.PredictedCodes = r.countCodes(r.sets), r.countCodes(p.sets)
+}
+
+func (r *reference) countCodes(sets *metrics.Sets) (c CodeCounts) {
+	frequencies := sets.Frequencies()
+	c.Digest = digest(frequencies)
+	inScope := r.scope().Test()
+	var invented, malformed []icd.Code
+	for code, count := range frequencies {
+		if !inScope(code) {
+			c.OutOfScope += count
+			continue
+		}
+		c.Total += count
+		switch r.Table.State(code) {
+		case icd.Valid:
+			c.Valid += count
+		case icd.Incomplete:
+			c.Incomplete += count
+		case icd.Retired:
+			c.Retired += count
+		default:
+			if c.Invented += count; code.WellFormed() {
+				invented = append(invented, code)
+			} else {
+				c.Malformed, malformed = c.Malformed+count, append(malformed, code)
+			}
+		}
+	}
+	commonest := func(codes []icd.Code) (texts []string) {
+		slices.SortFunc(codes, func(a, b icd.Code) int { return cmp.Or(frequencies[b]-frequencies[a], icd.Compare(a, b)) })
+		for _, code := range codes[:min(len(codes), maxExamples)] {
+			texts = append(texts, fmt.Sprintf("%.20s", code))
+		}
+		return texts
+	}
+	c.InventedExamples, c.MalformedExamples = commonest(invented), commonest(malformed)
+	return c
+}
+
+// fewUnits is the number of patients or records below which bootstrap intervals run narrow.
+const (
+	fewUnits     = 30
+	fewUnitsNote = "with fewer than 30 patients or records, intervals are too narrow and p-values too small"
+)
+
+// goldNotes returns the caveats that hold for every system.
+func (r *reference) goldNotes(result Result, intervals bool) (notes []string) {
+	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
+	if gold := result.GoldCodes; gold.Invented > 0 {
+		note("%s not in the %s table, and scored as written: %s", counted(gold.Invented, "gold code is", "gold codes are"), r.Table.Revision(), examples(slices.Concat(gold.MalformedExamples, gold.InventedExamples)))
+	} else if gold.Total == 0 {
+		note("no gold code is of the chosen kind and labels, so every score is 0")
+	}
+	if r.training != nil {
+		shared := map[string]bool{}
+		for _, patient := range r.patients {
+			if r.training.patients[patient] {
+				shared[patient] = true
+			}
+		}
+		if len(shared) > 0 {
+			note("%s in both the training and the scored records, which flatters a trained coder: %s", counted(len(shared), "patient is", "patients are"), examples(slices.Sorted(maps.Keys(shared))))
+		}
+		if unseen := result.Subsets[metrics.ZeroShot].Flat.MacroOverGold.Labels; unseen > 0 {
+			note("%s unseen in training (the zero-shot band)", counted(unseen, "gold label is", "gold labels are"))
+		}
+	}
+	if intervals && len(slices.Compact(slices.Sorted(slices.Values(r.bootstrap().Units)))) < fewUnits {
+		note(fewUnitsNote)
+	}
+	return notes
+}
+
+func (p *predictions) notes(result Result) (notes []string) {
+	note := func(format string, args ...any) { notes = append(notes, p.name+": "+fmt.Sprintf(format, args...)) }
+	if c := result.Records; c.Missing > 0 {
+		note("%s missing, and scored as predicting nothing: %s", counted(c.Missing, "gold record's prediction is", "gold records' predictions are"), examples(c.MissingExamples))
+	}
+	if c := result.Records; c.Surplus > 0 {
+		note("%s no gold record, and left out as surplus: %s", counted(c.Surplus, "prediction has", "predictions have"), examples(c.SurplusExamples))
+	}
+	if c := result.PredictedCodes; c.Malformed > 0 {
+		note("%s a range or no code at all, and scored as written: %s", counted(c.Malformed, "prediction is", "predictions are"), examples(c.MalformedExamples))
+	}
+	if p.unbounded {
+		note("some scores lie outside 0 to 1, so the default threshold of %v may not suit; pass --threshold (0 for logits) or --tune", DefaultThreshold)
+	}
+	return notes
+}
+
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+func examples(texts []string) string {
+	if len(texts) >= maxExamples {
+		return strings.Join(texts[:maxExamples], ", ") + ", …"
+	}
+	return strings.Join(texts, ", ")
+}

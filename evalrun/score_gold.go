@@ -1,0 +1,162 @@
+package evalrun
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/metrics"
+)
+
+// A reference is what systems are scored against: the selected gold records, and the training counts.
+type reference struct {
+	ScoreOptions
+	sets          *metrics.Sets
+	ids, patients []string
+	// position maps an id to its place in sets, or to notSelected.
+	position map[string]int
+	training *training
+}
+
+const notSelected = -1
+
+// training sums up the real training records.
+type training struct {
+	records  int
+	counts   map[icd.Code]int
+	patients map[string]bool
+}
+
+func readReference(gold corpus.Records, options ScoreOptions) (*reference, error) {
+	r := &reference{ScoreOptions: options, sets: new(metrics.Sets), position: map[string]int{}}
+	var reading errgroup.Group
+	if options.Train != nil {
+		reading.Go(func() (err error) {
+			r.training, err = readTraining(options.Train, options.TrainName)
+			return err
+		})
+	}
+	err := r.readGold(gold)
+	if trainErr := reading.Wait(); err == nil {
+		err = trainErr
+	}
+	return r, err
+}
+
+func (r *reference) readGold(gold corpus.Records) error {
+	var everyID []string
+	noted := func(yield func(corpus.Record, error) bool) {
+		for record, err := range gold {
+			if everyID = append(everyID, record.ID); !yield(record, err) {
+				return
+			}
+		}
+	}
+	targets := map[icd.Code]bool{}
+	labelled := false
+	for record, err := range r.Selection.Apply(r.GoldName, noted) {
+		if err != nil {
+			return err
+		}
+		r.sets.Add(record.Codes)
+		r.ids, r.patients = append(r.ids, record.ID), append(r.patients, record.Patient)
+		labelled = labelled || len(record.Codes) > 0
+		for _, target := range record.Targets {
+			targets[target] = true
+		}
+	}
+	if !labelled {
+		return fmt.Errorf(`%s has no record with codes; give the gold labels as "codes"`, r.GoldName)
+	}
+	r.position = make(map[string]int, len(everyID))
+	for i, id := range everyID {
+		if r.position[id] = notSelected; len(r.position) <= i {
+			return repeatedID(r.GoldName, id)
+		}
+	}
+	for i, id := range r.ids {
+		r.position[id] = i
+	}
+	if r.TargetCodes == nil {
+		r.TargetCodes = slices.Collect(maps.Keys(targets))
+	}
+	return nil
+}
+
+// repeatedID is for records made in memory. A file's reader names both lines.
+func repeatedID(name, id string) error {
+	return fmt.Errorf("%s repeats the id %q; give each record its own id", name, id)
+}
+
+func readTraining(records corpus.Records, name string) (*training, error) {
+	t := &training{counts: map[icd.Code]int{}, patients: map[string]bool{}}
+	for record, err := range records {
+		if err != nil {
+			return nil, err
+		}
+		if record.Synthetic || record.Split.OrTrain() != corpus.Train {
+			continue
+		}
+		t.records++
+		for _, code := range record.Codes {
+			t.counts[code]++
+		}
+		if record.Patient != "" {
+			t.patients[record.Patient] = true
+		}
+	}
+	if len(t.counts) == 0 {
+		return nil, fmt.Errorf("%s has no real training record with codes; frequency bands leave out synthetic, dev and test records", name)
+	}
+	return t, nil
+}
+
+// pick returns the reference for some of r's records. It can't match ids.
+func (r *reference) pick(records []int) *reference {
+	picked := &reference{ScoreOptions: r.ScoreOptions, sets: r.sets.Pick(records), training: r.training}
+	for _, record := range records {
+		picked.ids, picked.patients = append(picked.ids, r.ids[record]), append(picked.patients, r.patients[record])
+	}
+	return picked
+}
+
+// The names of the subsets, beside the bands [metrics.Frequent], [metrics.FewShot] and [metrics.ZeroShot].
+const (
+	SubsetDiagnoses  = "diagnoses"
+	SubsetProcedures = "procedures"
+	SubsetTargets    = "targets"
+	SubsetFamilies   = "target_families"
+)
+
+// SubsetNames returns every subset's name, in the order of reports.
+func SubsetNames() []string {
+	return []string{SubsetDiagnoses, SubsetProcedures, SubsetTargets, SubsetFamilies, metrics.Frequent, metrics.FewShot, metrics.ZeroShot}
+}
+
+func (r *reference) subsets() (subsets []metrics.Subset) {
+	if r.ByKind && r.Kind == icd.AnyKind {
+		subsets = append(subsets, metrics.Subset{Name: SubsetDiagnoses, Has: icd.Diagnosis.Includes}, metrics.Subset{Name: SubsetProcedures, Has: icd.Procedure.Includes})
+	}
+	if len(r.TargetCodes) > 0 {
+		subsets = append(subsets, metrics.Subset{Name: SubsetTargets, Labels: r.TargetCodes}, r.CustomFamilies.Around(SubsetFamilies, r.TargetCodes))
+	}
+	if r.training != nil {
+		subsets = append(subsets, metrics.Bands(r.training.counts)...)
+	}
+	return subsets
+}
+
+// bootstrap resamples patients, and by themselves the records that name none.
+func (r *reference) bootstrap() metrics.Bootstrap {
+	units := make([]string, len(r.ids))
+	for i, patient := range r.patients {
+		if units[i] = "patient " + patient; patient == "" {
+			units[i] = "record " + r.ids[i]
+		}
+	}
+	return metrics.Bootstrap{Resamples: r.Resamples, Seed: r.Seed, Units: units}
+}

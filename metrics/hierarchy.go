@@ -1,0 +1,182 @@
+package metrics
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/icd"
+)
+
+// A Cutoff is the highest ancestor that hierarchical scores give credit for.
+type Cutoff uint8
+
+// The cutoffs. DefaultCutoff leaves the choice to [Cutoff.For].
+const (
+	DefaultCutoff Cutoff = iota
+	Category
+	Block
+	Chapter
+)
+
+var cutoffNames = []string{"auto", "category", "block", "chapter"}
+
+func (c Cutoff) String() string { return cutoffNames[c] }
+
+// For returns c or, for DefaultCutoff, the usual one: Block in ICD-9 and Category in ICD-10.
+func (c Cutoff) For(revision icd.Revision) Cutoff {
+	switch {
+	case c != DefaultCutoff:
+		return c
+	case revision == icd.ICD9:
+		return Block
+	}
+	return Category
+}
+
+// MarshalText returns c's name.
+func (c Cutoff) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
+
+// UnmarshalText reads a cutoff's name.
+func (c *Cutoff) UnmarshalText(text []byte) error {
+	i := slices.Index(cutoffNames, strings.ToLower(string(text)))
+	if i < 0 {
+		return fmt.Errorf("unknown cutoff %q; use category, block or chapter", text)
+	}
+	*c = Cutoff(i)
+	return nil
+}
+
+var levelNames = [...]string{"chapter", "block", "category", "category+1", "category+2", "category+3", "category+4"}
+
+const (
+	chapterLevel = iota
+	blockLevel
+	categoryLevel
+
+	noParent = -1
+)
+
+// A tree holds the labels, under their own numbers, and then their other ancestors.
+type tree struct {
+	parent []int32
+	level  []uint8
+}
+
+func newTree(labels vocabulary, options Options) tree {
+	var t tree
+	nodes := labels.clone()
+	for i := 0; i < len(nodes.codes); i++ { // the list grows as ancestors are found
+		code, parent := nodes.codes[i], int32(noParent)
+		if shorter, ok := code.Shorter(); ok {
+			parent = nodes.id(shorter)
+		}
+		below := max(len(code.String())-len(code.Family().String())-strings.Count(code.String(), "."), 0)
+		t.parent, t.level = append(t.parent, parent), append(t.level, uint8(categoryLevel+below))
+	}
+	if options.Cutoff > Category {
+		t.addGroups(nodes.codes, options)
+	}
+	return t
+}
+
+// addGroups hangs categories under their blocks, and those under their chapters.
+func (t *tree) addGroups(nodes []icd.Code, options Options) {
+	groups := map[icd.Code]int32{}
+	find := func(group icd.Code, level uint8, parent int32) int32 {
+		if _, known := groups[group]; !known {
+			groups[group] = int32(len(t.parent))
+			t.parent, t.level = append(t.parent, parent), append(t.level, level)
+		}
+		return groups[group]
+	}
+	for i, code := range nodes {
+		if t.parent[i] != noParent || !code.WellFormed() {
+			continue
+		}
+		above := int32(noParent)
+		if chapter, ok := options.Table.Chapter(code); ok && options.Cutoff == Chapter {
+			above = find(chapter, chapterLevel, above)
+		}
+		// Where a chapter has no blocks it is its categories' block, and one node.
+		if block, ok := options.Table.Block(code); ok {
+			above = find(block, blockLevel, above)
+		}
+		t.parent[i] = above
+	}
+}
+
+// nodeCounts are the two ways of counting nodes.
+type nodeCounts struct{ set, cophe smallCounts }
+
+func (c *nodeCounts) add(other nodeCounts) {
+	c.set.add(other.set)
+	c.cophe.add(other.cophe)
+}
+
+// countNode scores a node that has the given numbers of codes at or under it.
+func countNode(gold, predicted int32) smallCounts {
+	both := min(gold, predicted)
+	return smallCounts{both, predicted - both, gold - both}
+}
+
+func (e *Evaluation) scoreHierarchy(t tree, s *scope) {
+	type node struct {
+		parent int32
+		under  [2]int32 // gold and predicted codes of the present record
+		nodeCounts
+	}
+	nodes := make([]node, len(t.parent))
+	for i, parent := range t.parent {
+		nodes[i].parent = parent
+	}
+	s.records = make([]nodeCounts, e.gold.Len())
+	touched := make([]int32, len(nodes)+1)
+	for record := range s.records {
+		count := int32(0)
+		for which, side := range [...]*side{&e.gold, &e.predicted} {
+			for _, id := range side.sets[record] {
+				i := side.label[id]
+				if !s.mask[i] {
+					continue
+				}
+				for i != noParent {
+					n := &nodes[i]
+					touched[count] = i // kept only on the first visit, without a branch to mispredict
+					count += 1 - min(n.under[0]+n.under[1], 1)
+					n.under[which]++
+					i = n.parent
+				}
+			}
+		}
+		var total nodeCounts
+		for _, i := range touched[:count] {
+			n := &nodes[i]
+			gold, predicted := n.under[0], n.under[1]
+			counts := nodeCounts{countNode(min(gold, 1), min(predicted, 1)), countNode(gold, predicted)}
+			n.add(counts)
+			total.add(counts)
+			n.under = [2]int32{}
+		}
+		s.records[record] = total
+	}
+	s.scores.SetBased = t.sumUp(func(i int) smallCounts { return nodes[i].set })
+	s.scores.CoPHE = t.sumUp(func(i int) smallCounts { return nodes[i].cophe })
+}
+
+func (t tree) sumUp(counts func(node int) smallCounts) Hierarchical {
+	var all labelSums
+	var levels [len(levelNames)]labelSums
+	for node, level := range t.level {
+		c := counts(node)
+		all.add(c)
+		levels[level].add(c)
+	}
+	h := Hierarchical{Micro: all.pooled.Micro(), Macro: all.over(all.present)}
+	for level, sums := range levels {
+		if sums.present > 0 {
+			h.Levels = append(h.Levels, Level{levelNames[level], sums.pooled.Micro(), sums.over(sums.present)})
+		}
+	}
+	return h
+}

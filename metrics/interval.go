@@ -1,0 +1,154 @@
+package metrics
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/icdlab/icdlab/internal/seeded"
+)
+
+// An Interval is a 95% confidence interval.
+type Interval struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// percentiles returns the middle 95% of draws, kept between floor and 1.
+func percentiles(draws []float64, floor float64) Interval {
+	sorted := slices.Sorted(slices.Values(draws))
+	tail := max((len(sorted)+1)/40, 1)
+	clamp := func(x float64) float64 { return min(max(x, floor), 1) }
+	return Interval{clamp(sorted[tail-1]), clamp(sorted[len(sorted)-tail])}
+}
+
+// AddIntervals fills the Intervals of e and its subsets.
+func (b Bootstrap) AddIntervals(e *Evaluation) error {
+	draws, err := b.Draw(e)
+	for i, scope := range draws {
+		intervals := make(map[string]Interval, len(scope))
+		for name, values := range scope {
+			intervals[name] = percentiles(values, 0)
+		}
+		e.scopes[i].scores.Intervals = intervals
+	}
+	return err
+}
+
+// A Run is one run of a system on one subset: its scores and their draws.
+type Run struct {
+	Scores *Scores
+	Draws  Draws
+}
+
+// An Estimate is one statistic of a system, over its runs.
+type Estimate struct {
+	// Value is the mean over runs.
+	Value float64 `json:"value"`
+	// SD is the sample standard deviation of Runs. Both are left out for a single run.
+	SD   float64   `json:"sd,omitempty"`
+	Runs []float64 `json:"runs,omitempty"`
+	// Interval is nil for AUC.
+	Interval *Interval `json:"interval,omitempty"`
+	// Change is from the first system. It is nil for that one, and where it lacks the statistic.
+	Change *Change `json:"change,omitempty"`
+}
+
+// A Change is a paired difference between two systems.
+type Change struct {
+	Value    float64   `json:"value"`
+	Interval *Interval `json:"interval,omitempty"`
+	// P is the two-sided p-value, not adjusted for other comparisons. It is 0 only without an Interval.
+	P float64 `json:"p,omitempty"`
+}
+
+// Compare returns, for each system, its estimates by statistic, with their change
+// from the first system. The draws must come from b. Runs are resampled as well
+// as records, so that an interval covers both kinds of chance.
+func (b Bootstrap) Compare(systems [][]Run) []map[string]Estimate {
+	estimates := make([]map[string]Estimate, len(systems))
+	var baseline Draws
+	for i, runs := range systems {
+		draws := b.pool(runs)
+		if i == 0 {
+			baseline = draws
+		}
+		estimates[i] = map[string]Estimate{}
+		for name, values := range valuesByRun(runs) {
+			e := estimate(values, draws[name])
+			if base, shared := estimates[0][name]; shared && i > 0 {
+				e.Change = change(e.Value-base.Value, draws[name], baseline[name])
+			}
+			estimates[i][name] = e
+		}
+	}
+	return estimates
+}
+
+// valuesByRun returns the values of the statistics that every run has.
+func valuesByRun(runs []Run) map[string][]float64 {
+	values := map[string][]float64{}
+	for _, run := range runs {
+		for _, s := range run.Scores.Statistics() {
+			values[s.Name] = append(values[s.Name], s.Value)
+		}
+	}
+	for name := range values {
+		if len(values[name]) < len(runs) {
+			delete(values, name)
+		}
+	}
+	return values
+}
+
+// pool returns, for each resample, the mean of as many runs drawn with replacement.
+// Systems with equally many runs draw the same ones, which pairs runs that share a seed.
+func (b Bootstrap) pool(runs []Run) Draws {
+	random := seeded.Rand(b.Seed, "runs", strconv.Itoa(len(runs)))
+	picks := make([]int, b.Resamples*len(runs))
+	for i := range picks {
+		picks[i] = random.IntN(len(runs))
+	}
+	pooled := Draws{}
+	for name := range runs[0].Draws {
+		if slices.ContainsFunc(runs, func(r Run) bool { return r.Draws[name] == nil }) {
+			continue
+		}
+		sums := make([]float64, b.Resamples)
+		for i, run := range picks {
+			sums[i/len(runs)] += runs[run].Draws[name][i/len(runs)] / float64(len(runs))
+		}
+		pooled[name] = sums
+	}
+	return pooled
+}
+
+func estimate(values, draws []float64) Estimate {
+	e := Estimate{Value: mean(values)}
+	if len(values) > 1 {
+		squares := 0.0
+		for _, value := range values {
+			squares += (value - e.Value) * (value - e.Value)
+		}
+		e.SD, e.Runs = math.Sqrt(squares/float64(len(values)-1)), values
+	}
+	if draws != nil {
+		e.Interval = new(percentiles(draws, 0))
+	}
+	return e
+}
+
+func change(value float64, draws, baseline []float64) *Change {
+	c := &Change{Value: value}
+	if draws == nil {
+		return c
+	}
+	const rounding = 1e-12 // a difference this small is none
+	differences := floats.SubTo(make([]float64, len(draws)), draws, baseline)
+	notAbove := floats.Count(func(d float64) bool { return d <= rounding }, differences)
+	notBelow := floats.Count(func(d float64) bool { return d >= -rounding }, differences)
+	c.Interval, c.P = new(percentiles(differences, -1)), min(ratio(2*(min(notAbove, notBelow)+1), len(draws)+1), 1)
+	return c
+}

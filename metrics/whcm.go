@@ -1,0 +1,176 @@
+package metrics
+
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
+// outOfFamily stands for the partner that a code lacks. It sorts after every label.
+const outOfFamily = math.MaxInt32
+
+// A pair is a WHCM cell off the diagonal: a gold label above a predicted one.
+type pair uint64
+
+func pairOf(gold, predicted int32) pair { return pair(gold)<<32 | pair(predicted) }
+func (p pair) gold() int32              { return int32(p >> 32) }
+func (p pair) predicted() int32         { return int32(uint32(p)) }
+
+// A matrix says where the WHCM has cells off its diagonal, which holds the true positives.
+type matrix struct {
+	cells []pair // sorted
+	// rows and columns list each label's cells, by partner.
+	rows, columns [][]entry
+}
+
+type entry struct{ partner, cell int32 }
+
+func (e *Evaluation) numberFamilies(families Families) {
+	numbers := map[Family]int32{}
+	e.family = make([]int32, len(e.labels))
+	for label, code := range e.labels {
+		family := families.Of(code)
+		number, known := numbers[family]
+		if !known {
+			number = int32(len(e.families))
+			numbers[family], e.families = number, append(e.families, family)
+		}
+		e.family[label] = number
+	}
+}
+
+// eachOutcome visits every record with its outcome and its cells off the diagonal.
+func (e *Evaluation) eachOutcome(visit func(o *outcome, cells []pair)) {
+	o := e.newOutcome()
+	spurious := make([][]int32, len(e.families))
+	paired := make([]bool, len(e.families))
+	var cells []pair
+	for record := range e.gold.Len() {
+		e.sortOut(record, o)
+		cells = cells[:0]
+		for _, label := range o.spurious {
+			family := e.family[label]
+			spurious[family] = append(spurious[family], label)
+		}
+		for _, label := range o.missed {
+			family := e.family[label]
+			if paired[family] = len(spurious[family]) > 0; !paired[family] {
+				cells = append(cells, pairOf(label, outOfFamily))
+			}
+			for _, partner := range spurious[family] {
+				cells = append(cells, pairOf(label, partner))
+			}
+		}
+		for _, label := range o.spurious {
+			if !paired[e.family[label]] {
+				cells = append(cells, pairOf(outOfFamily, label))
+			}
+		}
+		for _, label := range o.spurious {
+			family := e.family[label]
+			spurious[family], paired[family] = spurious[family][:0], false
+		}
+		visit(o, cells)
+	}
+}
+
+// countCells fills the tally and lays out the matrix.
+func (e *Evaluation) countCells() {
+	labels := make([]smallCounts, len(e.labels))
+	// Most errors have no partner, and arrays are quicker than the map.
+	alone := make([]struct{ gold, predicted int32 }, len(e.labels))
+	counts := map[pair]int32{}
+	e.eachOutcome(func(o *outcome, cells []pair) {
+		for _, label := range o.hit {
+			labels[label].tp++
+		}
+		for _, label := range o.spurious {
+			labels[label].fp++
+		}
+		for _, label := range o.missed {
+			labels[label].fn++
+		}
+		for _, cell := range cells {
+			switch {
+			case cell.predicted() == outOfFamily:
+				alone[cell.gold()].gold++
+			case cell.gold() == outOfFamily:
+				alone[cell.predicted()].predicted++
+			default:
+				counts[cell]++
+			}
+		}
+	})
+	for label, a := range alone {
+		if a.gold > 0 {
+			counts[pairOf(int32(label), outOfFamily)] = a.gold
+		}
+		if a.predicted > 0 {
+			counts[pairOf(outOfFamily, int32(label))] = a.predicted
+		}
+	}
+	cells := slices.Sorted(maps.Keys(counts))
+	e.matrix = matrix{cells, lines(cells, len(labels), pair.gold, pair.predicted), lines(cells, len(labels), pair.predicted, pair.gold)}
+	e.tally = tally{labels, make([]int32, len(cells))}
+	for i, cell := range cells {
+		e.tally.cells[i] = counts[cell]
+	}
+}
+
+// lines groups cells by one of their labels.
+func lines(cells []pair, labels int, own, partner func(pair) int32) [][]entry {
+	sizes := make([]int, labels)
+	for _, cell := range cells {
+		if label := own(cell); label != outOfFamily {
+			sizes[label]++
+		}
+	}
+	lines, free := make([][]entry, labels), make([]entry, len(cells))
+	for label, size := range sizes {
+		lines[label], free = free[:0:size], free[size:]
+	}
+	for i, cell := range cells {
+		if label := own(cell); label != outOfFamily {
+			lines[label] = append(lines[label], entry{partner(cell), int32(i)})
+		}
+	}
+	return lines
+}
+
+// line returns the shares of one label's row or column, with Labels 0 if it is empty.
+func (t *tally) line(label int32, line []entry) Shares {
+	correct := t.labels[label].tp
+	var inFamily, out, rival int32
+	for _, e := range line {
+		count := t.cells[e.cell]
+		if e.partner == outOfFamily {
+			out = count
+		} else {
+			inFamily += count
+		}
+		if e.partner < label { // an earlier code wins a tie
+			count++
+		}
+		rival = max(rival, count)
+	}
+	total := correct + inFamily + out
+	shares := Shares{Labels: int(min(total, 1)), Correct: ratio(correct, total), InFamily: ratio(inFamily, total), OutOfFamily: ratio(out, total)}
+	if correct >= max(rival, 1) {
+		shares.Match = 1
+	}
+	return shares
+}
+
+func (t *tally) shares(s *scope, lines [][]entry) Shares {
+	var sum Shares
+	for _, label := range s.members {
+		one := t.line(label, lines[label])
+		sum.Labels += one.Labels
+		sum.Correct += one.Correct
+		sum.InFamily += one.InFamily
+		sum.OutOfFamily += one.OutOfFamily
+		sum.Match += one.Match
+	}
+	n := sum.Labels
+	return Shares{n, ratio(sum.Correct, n), ratio(sum.InFamily, n), ratio(sum.OutOfFamily, n), ratio(sum.Match, n)}
+}
