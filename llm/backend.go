@@ -56,6 +56,7 @@ const (
 	timedOut
 	wrongCapField
 	schemaRefused
+	notFound
 )
 
 func (f *Failure) Error() string { return f.Message }

@@ -247,3 +247,12 @@ func (c *Cache) explain(err error) error {
 	}
 	return fmt.Errorf("cache %s: %w", c.path, err)
 }
+
+// IsCache reports whether the file at path is a cache, which no output should replace.
+func IsCache(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	c, err := openCache(path, true)
+	return err == nil && c.Close() == nil
+}

@@ -56,17 +56,17 @@ func (e *Endpoint) classify(status int, body []byte) *Failure {
 
 	switch {
 	case status/100 == 3:
-		return fail(Fatal, "%s answered with a redirect (%s), which is never followed, since it would pass the notes and the key on; give the final address as --base-url", e.name, what)
+		return fail(Fatal, "%s answered with a redirect (%s), which is never followed, since it would pass the notes and the key on; give the final address as --base-url", e.root, what)
 	case tagged("insufficient_quota", "credit_balance_exhausted", "organization_spend_limit_exceeded", "project_spend_limit_exceeded",
 		"organization_usage_limit_exceeded", "billing_hard_limit_reached") || status == http.StatusPaymentRequired || says("credit balance is too low"):
-		return fail(Fatal, "the account at %s has no quota or credit left (%s); add some and run the same command again", e.name, what)
+		return fail(Fatal, "the account at %s has no quota or credit left (%s); add some and run the same command again", e.root, what)
 	case tagged("content_filter", "content_policy_violation", "invalid_prompt"):
 		return fail(Filtered, "%v", ErrFiltered)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || tagged("invalid_api_key") || invalid && says("valid api key", "api key not valid"):
 		if !e.hasKey {
-			return fail(Fatal, "%s wants an API key (%s); put it in %s, or name another variable with --api-key-env", e.name, what, e.keyVariable)
+			return fail(Fatal, "%s wants an API key (%s); put it in %s, or name another variable with --api-key-env", e.root, what, e.keyVariable)
 		}
-		return fail(Fatal, "%s refused the API key in %s (%s); check the key, and that it may use this model", e.name, e.keyVariable, what)
+		return fail(Fatal, "%s refused the API key in %s (%s); check the key, and that it may use this model", e.root, e.keyVariable, what)
 	case status == http.StatusTooManyRequests && says("request too large"):
 		return fail(Rejected, "the request is larger than the account's limit of tokens a minute (%s); lower --max-tokens", what)
 	case status == http.StatusTooManyRequests || problem.Get("code").Int() == http.StatusTooManyRequests:
@@ -76,13 +76,13 @@ func (e *Endpoint) classify(status int, body []byte) *Failure {
 		return fail(TooLong, "%v", ErrTooLong)
 	case tagged("model_not_found", "DeploymentNotFound") || (invalid || status == http.StatusNotFound) &&
 		says("model") && says("not found", "not exist", "invalid model", "unknown model", "not a valid model", "model:"):
-		return fail(Fatal, "%s has no model %q (%s); check --model, or list the models with icdlab doctor", e.name, e.cfg.Model, what)
+		return fail(Fatal, "%s has no model %q (%s); check --model, or list the models with icdlab doctor", e.root, e.cfg.Model, what)
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented:
-		return fail(Fatal, "%s has no such API or model (%s); check --model and --base-url, which usually ends in /v1", e.name, what)
+		return fail(Fatal, "%s has no such API or model (%s); check --model and --base-url, which usually ends in /v1", e.root, what)
 	case invalid && says(newCapField) && says("unsupported", "not supported", "unrecognized", "unknown", "not permitted"):
-		return fail(Fatal, "%s refuses the output cap's field (%s); set endpoint.max_tokens_field", e.name, what).because(wrongCapField)
+		return fail(Fatal, "%s refuses the output cap's field (%s); set endpoint.max_tokens_field", e.root, what).because(wrongCapField)
 	case invalid && says("temperature") && says("support", "deprecated", "must be", "range", "invalid") || invalid && tagged("temperature"):
-		return fail(Fatal, "%s refuses the temperature (%s); reasoning models need --temperature %s", e.name, what, Unset)
+		return fail(Fatal, "%s refuses the temperature (%s); reasoning models need --temperature %s", e.root, what, Unset)
 	case invalid && says("response_format", "json_schema"):
 		return fail(Rejected, "the server refuses the reply's schema (%s)", what).because(schemaRefused)
 	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusConflict:
@@ -90,7 +90,7 @@ func (e *Endpoint) classify(status int, body []byte) *Failure {
 	case status/100 != 2 || hasError:
 		return fail(Rejected, "the server answered with an error (%s)", what)
 	case strings.HasPrefix(strings.TrimSpace(string(body)), "<") && !e.hasAnswered():
-		return fail(Fatal, "%s answered with a web page, not a chat reply; check --base-url, which usually ends in /v1", e.name)
+		return fail(Fatal, "%s answered with a web page, not a chat reply; check --base-url, which usually ends in /v1", e.root)
 	}
 	return fail(Transient, "the server's answer held no reply (%s)", what)
 }
@@ -104,15 +104,15 @@ func (f *Failure) because(c cause) *Failure {
 func (e *Endpoint) classifyNetwork(err error) *Failure {
 	if operation, ok := errors.AsType[*net.OpError](err); ok && (operation.Op == "dial" || operation.Op == "proxyconnect") {
 		return &Failure{Class: Transient, cause: unreachable,
-			Message: fmt.Sprintf("can't reach %s (%v); is the server running, and is --base-url right?", e.name, operation.Err)}
+			Message: fmt.Sprintf("can't reach %s (%v); is the server running, and is --base-url right?", e.root, operation.Err)}
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return &Failure{Class: Transient, cause: timedOut, Message: fmt.Sprintf("no reply within %v; raise --timeout", time.Duration(e.cfg.Timeout))}
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return &Failure{Class: Fatal, Message: fmt.Sprintf("the certificate of %s is not trusted (%v); SSL_CERT_FILE can name your organisation's authority", e.name, err)}
+		return &Failure{Class: Fatal, Message: fmt.Sprintf("the certificate of %s is not trusted (%v); SSL_CERT_FILE can name your organisation's authority", e.root, err)}
 	case errors.As(err, new(tls.RecordHeaderError)):
-		return &Failure{Class: Fatal, Message: fmt.Sprintf("%s does not speak TLS; start --base-url with http://", e.name)}
+		return &Failure{Class: Fatal, Message: fmt.Sprintf("%s does not speak TLS; start --base-url with http://", e.root)}
 	}
 	return &Failure{Class: Transient, Message: "the connection broke before the reply was whole", detail: err.Error()}
 }

@@ -20,7 +20,9 @@ type Client struct {
 	backend     Backend
 	endpoint    *Endpoint // the backend, if the Client made it
 	slots       chan struct{}
-	flights     singleflight.Group
+	// hasBatches says that the cache listed uncollected batches when it was opened.
+	hasBatches bool
+	flights    singleflight.Group
 	// stopped is done once the run must stop, and its cause says why.
 	stopped context.Context
 	stop    context.CancelCauseFunc
@@ -35,6 +37,7 @@ type Client struct {
 	// reported is the model id that the cache holds under this model's name, once known.
 	reported string
 	pending  collection
+	round    *round // set during a pass of a batch
 }
 
 var _ Model = (*Client)(nil)
@@ -57,6 +60,9 @@ func Open(_ context.Context, cfg Config, opts ...Option) (*Client, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
+	if cfg.Batch && o.backend != nil && !cfg.Offline {
+		return nil, configErrorf("--batch goes straight to the endpoint, and can't be combined with a queue")
+	}
 	if c.ownsCache = c.cache == nil; c.ownsCache {
 		if c.cache, err = cfg.openCache(); err != nil {
 			return nil, err
@@ -67,6 +73,11 @@ func Open(_ context.Context, cfg Config, opts ...Option) (*Client, error) {
 			return nil, errors.Join(err, c.Close())
 		}
 	}
+	batched, err := c.cache.countBatched()
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	c.hasBatches = batched > 0
 	c.cfg, c.slots = cfg, make(chan struct{}, cfg.Concurrency)
 	c.summary = Summary{Model: cfg.Model, Revision: cfg.Revision, Cache: c.cache.path}
 	c.stopped, c.stop = context.WithCancelCause(context.Background())
@@ -173,8 +184,9 @@ func (c *Client) find(ctx context.Context, key Key, r Request, paid *bool) (entr
 				return e, nil
 			case failure != nil:
 				return e, failure
-			case c.cfg.DryRun || c.cfg.Batch:
-				return e, c.collect(key, r)
+			}
+			if err := c.postpone(key, r); err != nil {
+				return e, err
 			}
 			*paid = true
 			return c.fetch(ctx, key, r)

@@ -53,6 +53,8 @@ type Config struct {
 	Offline bool   `json:"offline,omitempty"`
 	DryRun  bool   `json:"dry_run,omitempty"`
 	Batch   bool   `json:"batch,omitempty"`
+	// BatchSize is the most requests in one batch, or 0 for the API's own limit.
+	BatchSize int `json:"batch_size,omitempty"`
 
 	Concurrency int      `json:"concurrency,omitempty"`
 	RPM         int      `json:"rpm,omitempty"`
@@ -168,7 +170,7 @@ func (c Config) validate() error {
 		{"--concurrency", float64(c.Concurrency)}, {"--rpm", float64(c.RPM)}, {"--tpm", float64(c.TPM)},
 		{"--max-tokens", float64(c.MaxTokens)}, {"--max-total-tokens", float64(c.MaxTotalTokens)},
 		{"--context-tokens", float64(c.ContextTokens)}, {"--timeout", float64(c.Timeout)},
-		{"--retries", float64(c.Retries)}, {"--max-cost", c.MaxCost},
+		{"--retries", float64(c.Retries)}, {"--max-cost", c.MaxCost}, {"--batch-size", float64(c.BatchSize)},
 		{"--price-input", price.Input}, {"--price-output", price.Output},
 	} {
 		if !isAmount(setting.value) {

@@ -31,8 +31,8 @@ const (
 // It guards restricted records, keeps within limits and retries. It has no cache.
 type Endpoint struct {
 	cfg Config
-	// root is the API's URL without credentials, and name its form for messages.
-	root, name  string
+	// root is the API's URL without credentials.
+	root        string
 	provider    provider
 	link        *link
 	hasKey      bool
@@ -68,7 +68,7 @@ func NewEndpoint(cfg Config, opts ...Option) (*Endpoint, error) {
 		return nil, configErrorf("max_tokens_field must be %s or %s", oldCapField, newCapField)
 	}
 	root := (&url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path}).String()
-	e := &Endpoint{cfg: cfg, root: root, name: root, provider: p, hasKey: key != "", keyVariable: variable,
+	e := &Endpoint{cfg: cfg, root: root, provider: p, hasKey: key != "", keyVariable: variable,
 		refusal: CheckURL(base, cfg.AllowHosts), limiters: o.limiters, firstWait: o.firstWait, notify: o.notify}
 	if e.limiters == nil {
 		e.limiters = []Limiter{NewBudget(cfg), NewPacer(cfg)}
@@ -90,7 +90,7 @@ func (e *Endpoint) hasAnswered() bool { return e.lastReply.Load() != 0 }
 // admit returns why a request must not be uploaded, if it must not.
 func (e *Endpoint) admit(r Request) error {
 	if !r.Public && e.refusal != nil {
-		return e.refusal
+		return aboutRecord(r, e.refusal)
 	}
 	if limit := e.cfg.ContextTokens; limit > 0 && sizeOf(r).most+r.MaxTokens > limit {
 		return &Failure{Class: TooLong, Message: ErrTooLong.Error()}
@@ -108,7 +108,7 @@ func (e *Endpoint) Call(ctx context.Context, r Request) (answer Answer, err erro
 	if err := e.admit(r); err != nil {
 		return answer, err
 	}
-	waits := backoff.ExponentialBackOff{InitialInterval: e.firstWait, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 30 * time.Second}
+	waits := e.waits()
 	var retries, timeouts, amendments int
 	for {
 		form := e.dialect.Load()
@@ -117,7 +117,7 @@ func (e *Endpoint) Call(ctx context.Context, r Request) (answer Answer, err erro
 		if !classified {
 			return answer, err
 		}
-		if amendments < 2 && e.amend(form, r, failure) {
+		if amendments < 2 && e.amend(form, r.Schema != nil, failure) {
 			amendments++
 			continue
 		}
@@ -125,7 +125,7 @@ func (e *Endpoint) Call(ctx context.Context, r Request) (answer Answer, err erro
 			return answer, failure
 		}
 		if outcome.RetryAfter > longestWait {
-			return answer, &Failure{Class: Fatal, Message: fmt.Sprintf("%s asks for a wait of %v; run the same command again after that", e.name, outcome.RetryAfter.Round(time.Second))}
+			return answer, &Failure{Class: Fatal, Message: fmt.Sprintf("%s asks for a wait of %v; run the same command again after that", e.root, outcome.RetryAfter.Round(time.Second))}
 		}
 		// A refusal for rate is no fault of this request while others get through.
 		if failure.Class != Throttled || time.Since(time.Unix(0, e.lastReply.Load())) > ratePatience || answer.Calls > 10*e.cfg.Retries {
@@ -146,11 +146,15 @@ func (e *Endpoint) Call(ctx context.Context, r Request) (answer Answer, err erro
 	}
 }
 
+func (e *Endpoint) waits() *backoff.ExponentialBackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: e.firstWait, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 30 * time.Second}
+}
+
 // amend changes the form of later requests if the server refused this one's, and reports whether it did.
-func (e *Endpoint) amend(form *dialect, r Request, failure *Failure) bool {
+func (e *Endpoint) amend(form *dialect, hadSchema bool, failure *Failure) bool {
 	amended := *form
 	switch {
-	case failure.cause == schemaRefused && form.schema && r.Schema != nil:
+	case failure.cause == schemaRefused && form.schema && hadSchema:
 		amended.schema = false
 	case failure.cause == wrongCapField && e.cfg.MaxTokensField == "":
 		if amended.capField = newCapField; form.capField == newCapField {

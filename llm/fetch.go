@@ -41,9 +41,6 @@ func (c *Client) fetch(caller context.Context, key Key, r Request) (entry, error
 	default:
 		err = context.Cause(c.stopped)
 	}
-	if errors.Is(err, ErrRestricted) {
-		err = aboutRecord(r, err)
-	}
 	e, err := c.keep(entry{key: key, public: r.Public, outline: outlineOf(r).encode()}, sizeOf(r).least, answer, err)
 	if changed, ok := errors.AsType[*modelChanged](err); ok {
 		// The reply is paid for, so it goes where the remedy will find it.
@@ -85,7 +82,8 @@ func (c *Client) keep(e entry, least int, answer Answer, err error) (entry, erro
 	default:
 		return e, c.fail(e.key, failure, answer.Calls > 0)
 	}
-	if err := c.checkModel(reply.Model); err != nil {
+	// A batch's reply can't be filed under another revision, so it is stored, and use refuses the mix.
+	if err := c.checkModel(reply.Model); err != nil && !c.cfg.Batch {
 		return e, err
 	}
 	if e, err = c.cache.put(e); err != nil {

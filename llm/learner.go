@@ -92,7 +92,7 @@ func (l *learner) refused(now, sent time.Time, retryAfter time.Duration, stated 
 			l.measureAfterPause = true
 		} else {
 			l.measure(now)
-			l.rate, l.searching = min(l.rate, before), l.rate < before/2 && stated > 0 || stated > 0
+			l.rate, l.searching = min(l.rate, before), stated > 0
 		}
 	case l.rate > 0:
 		l.floor *= math.Exp2(-now.Sub(l.lastChange).Minutes())

@@ -75,11 +75,6 @@ func (c *Cache) Stats() (Stats, error) {
 	return stats, err
 }
 
-func (c *Cache) countBatched() (n int, err error) {
-	err = c.each(func(rows *sql.Rows) error { return rows.Scan(&n) }, `SELECT count(*) FROM batched`)
-	return n, err
-}
-
 // withID adds a model id to a sorted set of them.
 func withID(ids []string, id string) []string {
 	if place, found := slices.BinarySearch(ids, id); !found && id != "" {

@@ -23,6 +23,7 @@ func (a *app) endpointFlags(cmd *cobra.Command) {
 	flags.BoolVar(&e.Offline, "offline", e.Offline, "replay the cache: no endpoint, no key, no connection")
 	flags.BoolVar(&e.DryRun, "dry-run", e.DryRun, "estimate calls, tokens, cost and time; send and write nothing")
 	flags.BoolVar(&e.Batch, "batch", e.Batch, "use the Batch API: half price, within 24 hours")
+	flags.IntVar(&e.BatchSize, "batch-size", e.BatchSize, "most `requests` in one batch (default 50000)")
 	flags.IntVar(&e.Concurrency, "concurrency", e.Concurrency, "most `calls` in flight")
 	flags.IntVar(&e.RPM, "rpm", e.RPM, "most `requests` a minute (default: learnt from the server)")
 	flags.IntVar(&e.TPM, "tpm", e.TPM, "most `tokens` a minute (default: learnt from the server)")

@@ -72,6 +72,7 @@ type Server struct {
 	mu      sync.Mutex
 	calls   int
 	last    Call
+	batches batchAPI
 }
 
 // NewServer starts a server. The caller closes it.
@@ -82,6 +83,7 @@ func NewServer(handler Handler) *Server {
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
 		io.WriteString(w, `{"data":[{"id":"fake"}]}`)
 	})
+	s.serveBatches(mux)
 	s.server = httptest.NewServer(mux)
 	s.URL = s.server.URL + "/v1"
 	return s
