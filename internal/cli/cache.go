@@ -108,11 +108,7 @@ Replies can quote notes, so those that derive from restricted records go in only
 			}
 			var counts llm.Exported
 			err := files.Write(out, func(w io.Writer) (err error) {
-				if counts, err = cache.Export(w, opts); err == nil && counts.Written == 0 && counts.Withheld > 0 {
-					// An empty file with status 0 would pass for a backup.
-					err = fmt.Errorf("nothing was exported: all that the cache holds (%s) derives from restricted records, and may quote them. "+
-						"Add --include-restricted, and treat the file as patient data", cacheEntries(counts.Withheld))
-				}
+				counts, err = cache.Export(w, opts)
 				return err
 			})
 			if err != nil {
@@ -120,7 +116,7 @@ Replies can quote notes, so those that derive from restricted records go in only
 			}
 			a.notef("Exported %s.", cacheEntries(counts.Written))
 			if counts.Withheld > 0 {
-				a.notef("Left out %s from restricted records; --include-restricted adds them.", cacheEntries(counts.Withheld))
+				a.notef("Left out %s from restricted records, whose replies may quote notes; --include-restricted adds them.", cacheEntries(counts.Withheld))
 			}
 			if counts.Damaged > 0 {
 				a.notef("Some could not be read (at least %d). Import the rest into a new cache, and the same run asks for those again.", counts.Damaged)
