@@ -1,0 +1,193 @@
+package parse
+
+import (
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/icd"
+)
+
+const (
+	digits   = "0123456789"
+	capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	// reach is how far around a mention we look, which keeps long lines linear.
+	reach = 60
+)
+
+// A shape says how surely a word is a code, by its spelling alone.
+type shape uint8
+
+const (
+	noShape   shape = iota
+	number          // 486, 38.93 or 0016070: a code only if set apart as one
+	bare            // I10 or E119, but also B12 and T12
+	decimal         // 401.9: ICD-9, or a measurement
+	distinct9       // E880.0
+	distinct        // E11.9, 0DTJ4ZZ or T07-T88
+)
+
+var shapes = []struct {
+	shape   shape
+	pattern *regexp.Regexp
+}{
+	{distinct, regexp.MustCompile(`^(([A-Z]\d[0-9A-Z]|QA0)\.[0-9A-Zx]{1,6}|[A-Z]\d\d[0-9X]{3}[A-Z]|[A-Z]\d[0-9A-Z](\.[0-9A-Z]+)?-[A-Z]\d[0-9A-Z](\.[0-9A-Z]+)?)$`)},
+	{distinct9, regexp.MustCompile(`^E\d{3}\.\d$`)},
+	{decimal, regexp.MustCompile(`^\d{3}\.\d\d?$`)},
+	{number, regexp.MustCompile(`^(\d\d\.\d\d?|\d{3,5}|\d{7})$`)},
+	{distinct, regexp.MustCompile(`^[0-9BCDFGHX][0-9A-HJ-NP-Z]{6}$`)},
+	{bare, regexp.MustCompile(`^([A-Z]\d\d[0-9A-Z]{0,4}|[CDIMOZ]\dA|[a-z]\d\d(\.[0-9a-z]{1,4})?)$`)},
+}
+
+func shapeOf(word string) shape {
+	if len(word) < 3 || len(word) > 17 || !strings.ContainsAny(word, digits) && !strings.HasSuffix(word, "ZZ") {
+		return noShape
+	}
+	for _, s := range shapes {
+		if s.pattern.MatchString(word) {
+			return s.shape
+		}
+	}
+	return noShape
+}
+
+func isOneCode(word string) bool { return shapeOf(word) != noShape }
+
+// A mention is a word that may be a code, with the text around it on its line.
+type mention struct {
+	start, end    int
+	word          string
+	shape         shape
+	before, after string
+}
+
+func isWordByte(b byte) bool {
+	return '0' <= b && b <= '9' || 'A' <= b && b <= 'Z' || 'a' <= b && b <= 'z'
+}
+
+// mentions yields the words of line that are spelt like a code of either revision.
+func mentions(line string) iter.Seq[mention] {
+	wordEnd := func(end int) int {
+		for end < len(line) && (isWordByte(line[end]) || line[end] == '.' && end+1 < len(line) && continuesCode(line[end+1:])) {
+			end++
+		}
+		return end
+	}
+	return func(yield func(mention) bool) {
+		for start := 0; start < len(line); start++ {
+			if !isWordByte(line[start]) {
+				continue
+			}
+			end := wordEnd(start)
+			if end+1 < len(line) && line[end] == '-' {
+				if rangeEnd := wordEnd(end + 1); shapeOf(line[start:rangeEnd]) != noShape {
+					end = rangeEnd
+				}
+			}
+			if s := shapeOf(line[start:end]); s != noShape {
+				m := mention{start, end, line[start:end], s, line[max(0, start-reach):start], line[end:min(len(line), end+reach)]}
+				if !yield(m) {
+					return
+				}
+			}
+			start = end
+		}
+	}
+}
+
+// continuesCode tells the dot in W19.XXXA from the one in "I10.The".
+func continuesCode(rest string) bool {
+	startsSentence := len(rest) > 1 && 'A' <= rest[0] && rest[0] <= 'Z' && 'a' <= rest[1] && rest[1] < 'x'
+	return isWordByte(rest[0]) && !startsSentence
+}
+
+const label = `\b(?i:icd[- ]?(9|10)?([- ]?(cm|pcs))?( (diagnosis |procedure )?codes?)?|((diagnosis|procedure|dx) )?code[sd]?( as)?)`
+
+var (
+	labelBefore = regexp.MustCompile(label + `(?i: is| of)?[\s:=#*-]*$`)
+	otherLabel  = regexp.MustCompile(`(?i)\b(zip|postal|area|cpt|room) code\W*$`)
+	lineOpening = regexp.MustCompile("^[\\s>*`•+-]*(\\d+[.)])?[\\s*`]*$")
+	// What shows a word to be a dose, a reading, a vitamin, a vertebra or a place.
+	everydayBefore = regexp.MustCompile(`(?i)(\b(vitamins?|vit\.?|temp\w*|fever( of)?|tmax|levels?|vertebra\w*|room|bed|ward|at)[\s:(]*|\b[A-Z]?\d+[-/–])$`)
+	everydayAfter  = regexp.MustCompile(`^[)\s]*(°|%|º|[-/–][A-Z]?\d+\b|[CF]\b|(?i:mg|mcg|meq|mmol|mmhg|ml|kg|lbs?|g|cm|mm|bpm|units?|iu|u|degrees|days?|years?|vertebra\w*|levels?|injections?|supplement\w*|infusion)\b)`)
+	everydayWord   = regexp.MustCompile(`^(B12|[CTLS]\d\d?-[CTLS]\d\d?|T1[012]|T(3[4-9]|4[0-2]|9[5-9])\.\d[CF]?|D(10|25|50)W?|N95|[pP](16|40|53|63)|Q\d\dH|[a-z]\d\d)$`)
+)
+
+// labelled reports whether words such as "ICD-10:" introduce m.
+func (m mention) labelled() bool {
+	before := strings.TrimRight(m.before, "([`")
+	return containsAny(strings.ToLower(before), []string{"icd", "code"}) && labelBefore.MatchString(before) && !otherLabel.MatchString(before)
+}
+
+// between reports whether m stands after one of the characters of left, and before one of right.
+func (m mention) between(left, right string) bool {
+	before, after := strings.TrimRight(m.before, " *`"), strings.TrimLeft(m.after, " *`.")
+	return before != "" && after != "" && strings.IndexByte(left, before[len(before)-1]) >= 0 && strings.IndexByte(right, after[0]) >= 0
+}
+
+// bracketed reports whether m is in square brackets, alone or at either end of a list.
+func (m mention) bracketed() bool { return m.between("[", "],;") || m.between(",;", "]") }
+
+// setApart reports whether punctuation parts m from the words on both sides.
+func (m mention) setApart() bool {
+	before, after := strings.TrimRight(m.before, " \t"), strings.TrimLeft(m.after, " \t\r.")
+	opens := m.start <= reach && lineOpening.MatchString(m.before) || endsWithAny(before, "([|:=,;*`\"'-–—→>")
+	return opens && (after == "" || strings.ContainsRune(")]|:=,;*`\"'-–—(", []rune(after)[0]))
+}
+
+func endsWithAny(text, characters string) bool {
+	return strings.TrimRight(text, characters) != text
+}
+
+// everyday reports whether the words around m show that it is not a code.
+func (m mention) everyday() bool {
+	if m.shape == distinct && !everydayWord.MatchString(m.word) {
+		return false
+	}
+	return everydayBefore.MatchString(m.before) || everydayAfter.MatchString(m.after) ||
+		everydayWord.MatchString(m.word) && !m.setApart()
+}
+
+// listed returns the codes in one line of a list of codes, where a code is expected.
+func listed(line string, revision icd.Revision) []mention {
+	var sure, possible []mention
+	for m := range mentions(line) {
+		switch {
+		case m.labelled() && !everydayAfter.MatchString(m.after), m.bracketed() && (m.shape != number || revision == icd.ICD9 || len(m.word) == 7):
+			sure = append(sure, m)
+		case m.everyday():
+		case m.shape >= distinct9, m.shape == decimal && (revision == icd.ICD9 || m.setApart()):
+			sure = append(sure, m)
+		case m.shape == number && revision == icd.ICD10 && len(m.word) < 7, m.shape == decimal:
+		case m.setApart() && !everydayWord.MatchString(m.word):
+			sure = append(sure, m)
+		case m.shape == bare || m.start <= reach && lineOpening.MatchString(m.before):
+			possible = append(possible, m)
+		}
+	}
+	if len(sure) > 0 {
+		// A look-alike yields to a sure code, unless the line is a list: "I10 and E11.9".
+		possible = slices.DeleteFunc(possible, func(m mention) bool { return m.shape != bare || everydayWord.MatchString(m.word) })
+	}
+	found := append(sure, possible...)
+	slices.SortFunc(found, func(a, b mention) int { return a.start - b.start })
+	return found
+}
+
+// addListed collects the codes in the lines of text. If text was cut off, a code at its very end may be a stump.
+func (c *collector) addListed(text string, hint icd.Kind, cutOff bool) {
+	if cutOff {
+		text = strings.TrimRight(text, digits+capitals+".")
+	}
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\r\n")
+		found := listed(line, c.revision)
+		if len(found) == 0 && len(line) <= reach {
+			hint = kindNamed(line, hint)
+		}
+		for _, m := range found {
+			c.add(m.word, hint)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package parse
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+)
+
+// Note reads a generated discharge summary. The result has the codes of its
+// closing list, and its text with every code mention removed. Labels are the
+// codes that the note was written for, if known: they help to tell a bare I10
+// from a T12 vertebra.
+func Note(table *icd.Table, reply Reply, labels []icd.Code) Result {
+	text := unwrap(reply.Answer())
+	closing := findClosing(text)
+	found := collector{revision: table.Revision(), codes: []icd.Code{}}
+	found.addListed(closing.In(text), icd.AnyKind, reply.Failure() == corpus.Truncated && closing.End == len(text))
+
+	remover := remover{table: table, known: slices.Concat(labels, found.codes)}
+	before, list, after := remover.narrative(text[:closing.Start]), remover.list(closing.In(text)), remover.narrative(text[closing.End:])
+	if closing == (corpus.Span{}) {
+		for _, word := range remover.removed {
+			found.add(word, icd.AnyKind)
+		}
+	}
+	result := Result{Status: reply.Failure(), Codes: found.codes, Text: before + list + after}
+	if list != "" {
+		result.Closing = corpus.Span{Start: len(before), End: len(before) + len(list)}
+	}
+	switch {
+	case result.Status != "":
+	case !strings.ContainsAny(strings.ToUpper(result.Text), capitals), list == "" && !readsAsNote(text):
+		result.Status = corpus.Unparsable
+	case len(found.codes) == 0:
+		result.Status = corpus.Empty
+	default:
+		result.Status = corpus.OK
+	}
+	return result
+}
+
+var (
+	preamble = regexp.MustCompile(`^(?i:sure|certainly|of course|okay|here is|here's|below is)\b[^\n]*:\s*\n`)
+	fence    = regexp.MustCompile("^```\\w*\\s*\n")
+	apology  = regexp.MustCompile(`(?i)^\W*(sorry|unfortunately|as an ai|i(['’]m| am) (sorry|unable|not able|afraid)|i (apologi[sz]e|can['’]?t|cannot|won['’]t|will not))`)
+)
+
+// unwrap drops the greeting and the code fence that chat models put around a document.
+func unwrap(text string) string {
+	text = strings.TrimSpace(text[len(preamble.FindString(text)):])
+	if opening := fence.FindString(text); opening != "" {
+		text, _, _ = strings.Cut(text[len(opening):], "```")
+	}
+	return strings.TrimSpace(text)
+}
+
+// readsAsNote tells a note that merely lacks its closing list from a refusal or a remark.
+func readsAsNote(text string) bool {
+	const fewestWords = 25
+	firstLine, _, _ := strings.Cut(text, "\n")
+	return !apology.MatchString(text) && (len(strings.Fields(text)) >= fewestWords || heading.MatchString(firstLine))
+}
+
+var (
+	closingHeading = regexp.MustCompile(`(?i)^[\W\d]*(discharge|final) diagnos[ie]s\b(\W*(and\W*)?procedures?)?[\s*#_]*(:|\(|$)`)
+	heading        = regexp.MustCompile(`^\s*(#+\s|\*\*[^*]+\*\*:?\s*$|[*_]*[A-Z][A-Za-z /&-]+[*_]*:[*_\s]*$|[*_]*[A-Z][A-Z /&-]{5,}[*_]*(:|\s*$)|\W*(?i:discharge (status|condition|disposition|instructions|medications|plan)|follow[- ]up)\b)`)
+	listHeading    = regexp.MustCompile(`(?i)diagnos|procedure|principal|primary|secondary|conditions|codes|icd`)
+)
+
+// findClosing returns the list of discharge diagnoses and procedures, with its
+// heading. Of several, it takes the last that is headed as the prompt asks.
+func findClosing(text string) (closing corpus.Span) {
+	offset, inside, asAsked := 0, false, false
+	for line := range strings.Lines(text) {
+		var match []string
+		if opening := line[:min(len(line), reach)]; strings.Contains(opening, "iagnos") || strings.Contains(opening, "IAGNOS") {
+			match = closingHeading.FindStringSubmatch(line)
+		}
+		switch {
+		case match != nil && (match[2] != "" || !asAsked):
+			closing.Start, inside, asAsked = offset, true, match[2] != ""
+		case inside && heading.MatchString(line) && !listHeading.MatchString(line) && len(listed(line, icd.ICD10)) == 0:
+			inside = false
+		}
+		if offset += len(line); inside {
+			closing.End = offset
+		}
+	}
+	return closing
+}

@@ -1,0 +1,145 @@
+// Package parse turns a model's reply into codes, a status and clean text.
+//
+// It repairs syntax, never content: a code that the model invented is kept.
+package parse
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+)
+
+// A Reply is what a model said, and why it stopped.
+type Reply struct {
+	Text string
+	// Refusal is the server's separate field for a refusal, if it has one.
+	Refusal      string
+	FinishReason string
+}
+
+// A Result is what a reply holds.
+type Result struct {
+	Status corpus.Status
+	// Codes holds each code once, in the order given. It is never nil.
+	Codes []icd.Code
+	// Text and Closing are set by [Note] only.
+	Text    string
+	Closing corpus.Span
+}
+
+// Codes reads a coder's reply: its JSON if it has any, or else the codes in its lines.
+// The kind that was asked for settles text that fits both kinds, such as 4019.
+func Codes(revision icd.Revision, asked icd.Kind, reply Reply) Result {
+	answer := reply.Answer()
+	found := collector{revision: revision, codes: []icd.Code{}}
+	values, cutOff := JSON(answer)
+	answered := false
+	for _, value := range values {
+		answered = found.walk(value, asked) || answered
+	}
+	if !answered && len(found.codes) == 0 && !onlyJSON(answer, values) {
+		found.addListed(answer, asked, reply.Failure() == corpus.Truncated)
+	}
+
+	result := Result{Status: reply.Failure(), Codes: found.codes}
+	switch {
+	case result.Status != "":
+	case cutOff && (answered || len(found.codes) > 0):
+		result.Status = corpus.Truncated
+	case len(found.codes) > 0:
+		result.Status = corpus.OK
+	case answered:
+		result.Status = corpus.Empty
+	default:
+		result.Status = corpus.Unparsable
+	}
+	return result
+}
+
+// Failure returns the status of a reply that was refused, filtered or cut off, or else "".
+func (r Reply) Failure() corpus.Status {
+	switch strings.ToLower(r.FinishReason) {
+	case "length", "max_tokens", "model_length":
+		return corpus.Truncated
+	case "content_filter", "safety":
+		return corpus.Filtered
+	case "refusal":
+		return corpus.Refused
+	}
+	if r.Refusal != "" {
+		return corpus.Refused
+	}
+	return ""
+}
+
+// Answer returns the text without the model's reasoning. Some chat templates
+// open the reasoning themselves, so a closing tag may stand alone.
+func (r Reply) Answer() string {
+	text := r.Text
+	for _, tag := range [][2]string{{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"<reasoning>", "</reasoning>"}, {"[THINK]", "[/THINK]"}} {
+		if end := strings.LastIndex(text, tag[1]); end >= 0 {
+			text = text[end+len(tag[1]):]
+		}
+		text, _, _ = strings.Cut(text, tag[0])
+	}
+	return strings.TrimSpace(text)
+}
+
+// Reason explains a status other than ok, for a record's reason.
+func Reason(status corpus.Status) string {
+	switch status {
+	case corpus.Truncated:
+		return "the reply was cut off; raise --max-tokens or the server's context"
+	case corpus.Filtered:
+		return "a content filter stopped the reply"
+	case corpus.Refused:
+		return "the model refused"
+	case corpus.Unparsable:
+		return "the reply is not what the prompt asked for"
+	}
+	return ""
+}
+
+// A collector gathers the codes of one reply.
+type collector struct {
+	revision icd.Revision
+	codes    []icd.Code
+}
+
+// add normalises raw. The hint, from a heading or a key, only settles text that fits both kinds.
+func (c *collector) add(raw string, hint icd.Kind) {
+	code := read(c.revision, raw, hint)
+	if code != (icd.Code{}) && len(c.codes) < corpus.MaxCodes && !slices.Contains(c.codes, code) {
+		c.codes = append(c.codes, code)
+	}
+}
+
+func read(revision icd.Revision, raw string, hint icd.Kind) icd.Code {
+	code, err := icd.Parse(revision, icd.AnyKind, strings.Clone(raw))
+	if err != nil && hint == icd.AnyKind {
+		hint = icd.Diagnosis
+	}
+	if hint == icd.Procedure || err != nil {
+		if hinted, err := icd.Parse(revision, hint, strings.Clone(raw)); err == nil && hinted.WellFormed() {
+			return hinted
+		}
+	}
+	return code
+}
+
+// kindNamed returns the kind of code that a key or a heading announces.
+func kindNamed(name string, otherwise icd.Kind) icd.Kind {
+	name = strings.ToLower(name)
+	diagnosis, procedure := strings.Contains(name, "diagnos"), strings.Contains(name, "proc") || strings.Contains(name, "pcs")
+	switch {
+	case diagnosis && procedure:
+		return icd.AnyKind
+	case diagnosis:
+		return icd.Diagnosis
+	case procedure:
+		return icd.Procedure
+	}
+	return otherwise
+}

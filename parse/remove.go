@@ -1,0 +1,140 @@
+package parse
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+)
+
+// CodeMentions returns where a narrative names a code. Labels are the note's own codes.
+func CodeMentions(table *icd.Table, text string, labels []icd.Code) []corpus.Span {
+	var spans []corpus.Span
+	r, offset := remover{table: table, known: labels}, 0
+	for line := range strings.Lines(text) {
+		for _, m := range r.inNarrative(strings.TrimRight(line, "\r\n")) {
+			spans = append(spans, corpus.Span{Start: offset + m.start, End: offset + m.end})
+		}
+		offset += len(line)
+	}
+	return spans
+}
+
+// A remover takes code mentions out of a note, so that a model trained on it can't read its labels off.
+type remover struct {
+	table   *icd.Table
+	known   []icd.Code
+	removed []string
+}
+
+func (r *remover) narrative(text string) string { return r.remove(text, r.inNarrative) }
+
+func (r *remover) list(text string) string {
+	return r.remove(text, func(line string) []mention { return listed(line, r.table.Revision()) })
+}
+
+// inNarrative returns the codes in a line of prose, where numbers are usually not codes.
+func (r *remover) inNarrative(line string) (found []mention) {
+	for m := range mentions(line) {
+		if r.isCode(m) {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+func (r *remover) isCode(m mention) bool {
+	code := read(r.table.Revision(), m.word, icd.AnyKind)
+	own := slices.Contains(r.known, code)
+	switch {
+	case m.labelled():
+		return !everydayAfter.MatchString(m.after)
+	case m.bracketed():
+		return m.shape != number || own
+	case m.shape == number:
+		return own && m.setApart() && !m.everyday()
+	case m.everyday():
+		return false
+	case m.shape >= distinct9:
+		return own || !everydayWord.MatchString(m.word)
+	case m.shape == decimal:
+		return own
+	}
+	return own || !everydayWord.MatchString(m.word) && (m.setApart() || len(m.word) > 3) && r.table.State(code) != icd.Unknown
+}
+
+func (r *remover) remove(text string, find func(line string) []mention) string {
+	var out strings.Builder
+	out.Grow(len(text))
+	for line := range strings.Lines(text) {
+		body := strings.TrimRight(line, "\r\n")
+		found := find(body)
+		if len(found) == 0 {
+			out.WriteString(line)
+			continue
+		}
+		for _, m := range found {
+			r.removed = append(r.removed, m.word)
+		}
+		// A line that held nothing but codes goes with them.
+		if kept := cut(body, found); !lineOpening.MatchString(kept) {
+			out.WriteString(kept + line[len(body):])
+		}
+	}
+	return out.String()
+}
+
+var (
+	joiner          = regexp.MustCompile(`^[\s,;/&]*(and|or)?\s*$`)
+	separatorBefore = regexp.MustCompile(`[ \t]*([-–—:,=]|->|→)?[ \t]*$`)
+	separatorAfter  = regexp.MustCompile(`^[ \t]*[-–—:,=]?[ \t]*`)
+	wrappers        = [][2]string{{"[", "]"}, {"(", ")"}, {"**", "**"}, {"`", "`"}, {"*", "*"}, {`"`, `"`}}
+)
+
+// cut removes the mentions from line, with the labels, brackets and dashes that only served them.
+func cut(line string, found []mention) string {
+	kept, from := make([]byte, 0, len(line)), 0
+	for i := 0; i < len(found); i++ {
+		if found[i].start < from {
+			continue
+		}
+		kept = append(kept, line[from:found[i].start]...)
+		for i+1 < len(found) && joiner.MatchString(line[found[i].end:found[i+1].start]) {
+			i++
+		}
+		window := max(0, len(kept)-reach)
+		left, right := widen(string(kept[window:]), line[found[i].end:])
+		if window == 0 && lineOpening.MatchString(left) || endsWithAny(left, "([") {
+			right = right[len(separatorAfter.FindString(right)):]
+		} else if next := strings.TrimLeft(right, " \t"); next == "" || strings.IndexByte(".,;:)]-", next[0]) >= 0 {
+			left = strings.TrimSuffix(left, separatorBefore.FindString(left))
+		} else if right[0] == ' ' {
+			left = strings.TrimRight(left, " ")
+		}
+		kept, from = append(kept[:window], left...), len(line)-len(right)
+	}
+	return string(append(kept, line[from:]...))
+}
+
+// widen drops the labels and matching brackets on either side of a removed code.
+func widen(left, right string) (string, string) {
+	for before := -1; before != len(left); {
+		before = len(left)
+		for _, w := range wrappers {
+			inner, opened := strings.CutSuffix(strings.TrimRight(left, " "), w[0])
+			outer, closed := strings.CutPrefix(strings.TrimLeft(right, " :"), w[1])
+			if opened && closed {
+				left, right = inner, outer
+			}
+		}
+		if at := labelBefore.FindStringIndex(left); at != nil {
+			emphasised := strings.Contains(left[at[0]:], "**")
+			if left = left[:at[0]]; emphasised {
+				left = strings.TrimSuffix(left, "**")
+			}
+		}
+	}
+	return left, right
+}
