@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,8 +15,6 @@ import (
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/files"
 )
-
-const maxConfigBytes = 4 << 20
 
 // configIsArgument is the annotation of a command whose first argument is its config file.
 const configIsArgument = "config-is-argument"
@@ -37,18 +33,11 @@ func (a *app) loadSettings(cmd *cobra.Command, args []string) error {
 	if _, ok := cmd.Annotations[configIsArgument]; ok && len(args) > 0 {
 		a.configPath = args[0]
 	}
-	var text []byte
+	var text string
 	if a.configPath != "" {
-		file, err := files.OpenText(a.configPath)
-		if err != nil {
+		var err error
+		if text, err = files.ReadText(a.configPath); err != nil {
 			return err
-		}
-		defer file.Close()
-		if text, err = io.ReadAll(io.LimitReader(file, maxConfigBytes+1)); err != nil {
-			return err
-		}
-		if len(text) > maxConfigBytes {
-			return fmt.Errorf("%s is over %d MB; is it a config file?", a.configPath, maxConfigBytes>>20)
 		}
 	}
 	restoreFlags := rememberFlags(cmd.Flags())
@@ -65,14 +54,14 @@ func (a *app) loadSettings(cmd *cobra.Command, args []string) error {
 }
 
 // decodeSettings lays the YAML text, and then the given variables, over the struct at target.
-func decodeSettings(name string, text []byte, variables map[string][]string, target any) error {
+func decodeSettings(name, text string, variables map[string][]string, target any) error {
 	codecs := viper.NewCodecRegistry()
 	if err := codecs.RegisterCodec("yaml", strictYAML{name, reflect.TypeOf(target)}); err != nil {
 		return err
 	}
 	v := viper.NewWithOptions(viper.WithCodecRegistry(codecs))
 	v.SetConfigType("yaml")
-	if err := v.ReadConfig(bytes.NewReader(text)); err != nil {
+	if err := v.ReadConfig(strings.NewReader(text)); err != nil {
 		return errors.Unwrap(err) // viper's own prefix adds nothing
 	}
 	for key, names := range variables {
