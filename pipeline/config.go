@@ -4,6 +4,7 @@ package pipeline
 
 import (
 	"github.com/icdlab/icdlab/evalrun"
+	"github.com/icdlab/icdlab/generate"
 	"github.com/icdlab/icdlab/generate/sample"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/llm"
@@ -18,13 +19,26 @@ type Config struct {
 	Year int   `json:"year,omitempty"`
 	Seed int64 `json:"seed"`
 
+	// Prompts is a folder of templates that replace built-in ones.
+	Prompts string `json:"prompts,omitempty"`
+
 	Endpoint llm.Config `json:"endpoint"`
 
-	Sample sample.Options        `json:"sample"`
-	Eval   evalrun.ScoreSettings `json:"eval"`
+	Sample   sample.Options        `json:"sample"`
+	Generate generate.Options      `json:"generate"`
+	Code     CodeConfig            `json:"code"`
+	Eval     evalrun.ScoreSettings `json:"eval"`
 }
 
 // DefaultConfig returns the settings that apply unless the user changes them.
 func DefaultConfig() Config {
-	return Config{ICD: icd.ICD10, Seed: 1, Endpoint: llm.DefaultConfig(), Sample: sample.DefaultOptions(), Eval: evalrun.DefaultScoreSettings()}
+	return Config{
+		ICD:      icd.ICD10,
+		Seed:     1,
+		Endpoint: llm.DefaultConfig(),
+		Sample:   sample.DefaultOptions(),
+		Generate: generate.DefaultOptions(),
+		Code:     defaultCodeConfig(),
+		Eval:     evalrun.DefaultScoreSettings(),
+	}
 }

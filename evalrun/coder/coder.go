@@ -1,0 +1,97 @@
+// Package coder defines what a coder is, and holds the ones that ask a model.
+package coder
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/llm"
+	"github.com/icdlab/icdlab/parse"
+	"github.com/icdlab/icdlab/prompts"
+	"github.com/icdlab/icdlab/stage"
+)
+
+// A Coder predicts the codes of a note. It gets a record without gold codes, and
+// returns one with Codes and Status, and perhaps Scores and Evidence.
+// Implementations are safe for concurrent use.
+type Coder interface {
+	Code(context.Context, corpus.Record) (corpus.Record, error)
+}
+
+// A Setup is what the coders that ask a model have in common.
+type Setup struct {
+	Model   llm.Model
+	Table   *icd.Table
+	Prompts prompts.Set
+	Kind    icd.Kind
+	// Labels, if any, are the only codes that may be predicted.
+	Labels []icd.Code
+	Options
+}
+
+// Options are the settings of the coders that ask a model.
+type Options struct {
+	// JSONSchema makes direct ask for structured output. The other coders always do.
+	JSONSchema bool `json:"json_schema"`
+	// Sampling settings other than the temperature, which is 0. Nil leaves one to the server.
+	TopP             *float64 `json:"top_p,omitempty"`
+	FrequencyPenalty *float64 `json:"frequency_penalty,omitempty"`
+	PresencePenalty  *float64 `json:"presence_penalty,omitempty"`
+}
+
+// DefaultOptions returns the settings that apply unless the user changes them.
+func DefaultOptions() Options { return Options{} }
+
+// allowed returns the test of whether a code may be predicted.
+func (s Setup) allowed() func(icd.Code) bool {
+	labels := slices.SortedFunc(slices.Values(s.Labels), icd.Compare)
+	return func(code icd.Code) bool {
+		_, listed := slices.BinarySearchFunc(labels, code, icd.Compare)
+		return s.Kind.Includes(code) && (listed || len(labels) == 0)
+	}
+}
+
+// notePrompt holds the template fields that every coder offers.
+type notePrompt struct {
+	Note                  string
+	Systems               string
+	Diagnoses, Procedures bool
+}
+
+func (s Setup) notePrompt(note string) notePrompt {
+	p := notePrompt{Note: note, Systems: "ICD-9-CM", Diagnoses: s.Kind != icd.Procedure, Procedures: s.Kind != icd.Diagnosis}
+	if s.Table.Revision() == icd.ICD10 {
+		p.Systems = map[icd.Kind]string{icd.AnyKind: "ICD-10-CM or ICD-10-PCS", icd.Diagnosis: "ICD-10-CM", icd.Procedure: "ICD-10-PCS"}[s.Kind]
+	}
+	return p
+}
+
+// ask fills the template and sends it at temperature 0.
+func (s Setup) ask(ctx context.Context, note corpus.Record, template *prompts.Template, data any, schema string) (parse.Reply, error) {
+	messages, err := template.Messages(data)
+	if err != nil {
+		return parse.Reply{}, err
+	}
+	return stage.Ask(ctx, s.Model, note, llm.Request{
+		Messages: messages, Schema: []byte(schema), Temperature: new(0.0),
+		TopP: s.TopP, FrequencyPenalty: s.FrequencyPenalty, PresencePenalty: s.PresencePenalty,
+	})
+}
+
+// settle gives a prediction its status: the failure of any of its replies, or else ok or empty.
+func settle(prediction corpus.Record, failure corpus.Status) corpus.Record {
+	switch {
+	case failure != "" && failure != corpus.OK && failure != corpus.Empty:
+		prediction.Status, prediction.Reason = failure, parse.Reason(failure)
+	case len(prediction.Codes) > 0:
+		prediction.Status = corpus.OK
+	default:
+		prediction.Status = corpus.Empty
+	}
+	return prediction
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

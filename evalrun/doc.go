@@ -1,0 +1,2 @@
+// Package evalrun runs a coder over notes, and scores and compares predictions.
+package evalrun

@@ -1,0 +1,95 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/corpus/table"
+	"github.com/icdlab/icdlab/evalrun/coder"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/llm"
+)
+
+// CodeConfig describes one coder and the notes that it codes.
+type CodeConfig struct {
+	// Name labels the coder in a run's files and tables. The default is Coder.
+	Name  string `json:"name,omitempty"`
+	Coder string `json:"coder"`
+
+	Notes string   `json:"notes,omitempty"`
+	Split string   `json:"split,omitempty"`
+	Limit int      `json:"limit,omitempty"`
+	Kind  icd.Kind `json:"kind"`
+	// Labels is a file of the only codes that may be predicted.
+	Labels string `json:"labels,omitempty"`
+	// Fit is a labelled corpus to learn from.
+	Fit string `json:"fit,omitempty"`
+
+	coder.Options
+}
+
+func defaultCodeConfig() CodeConfig {
+	return CodeConfig{Coder: "direct", Options: coder.DefaultOptions()}
+}
+
+// A coderType says how to make one kind of coder.
+type coderType struct {
+	asksModel bool
+	fits      bool
+	build     func(ctx context.Context, l *Lab, c CodeConfig, setup coder.Setup) (coder.Coder, error)
+}
+
+var coderTypes = map[string]coderType{
+	"direct": modelCoder(coder.Direct),
+}
+
+func modelCoder(build func(coder.Setup) (coder.Coder, error)) coderType {
+	return coderType{asksModel: true, build: func(_ context.Context, _ *Lab, _ CodeConfig, setup coder.Setup) (coder.Coder, error) {
+		return build(setup)
+	}}
+}
+
+// CoderNames lists the values of CodeConfig.Coder.
+func CoderNames() []string { return slices.Sorted(maps.Keys(coderTypes)) }
+
+// AsksModel reports whether the coder needs an endpoint or a cache.
+func (c CodeConfig) AsksModel() bool { return coderTypes[c.Coder].asksModel }
+
+// Validate reports a setting that can't be used.
+func (c CodeConfig) Validate() error {
+	kind, known := coderTypes[c.Coder]
+	switch {
+	case !known:
+		return fmt.Errorf("unknown coder %q; use one of %s", c.Coder, strings.Join(CoderNames(), ", "))
+	case c.Fit != "" && !kind.fits:
+		return fmt.Errorf("the %s coder learns nothing from a corpus; drop --fit", c.Coder)
+	}
+	_, err := c.selection(0)
+	return err
+}
+
+func (c CodeConfig) selection(seed int64) (corpus.Selection, error) {
+	if c.Limit < 0 {
+		return corpus.Selection{}, fmt.Errorf("the limit must not be negative")
+	}
+	split, err := corpus.ParseSplit(c.Split)
+	return corpus.Selection{Split: split, Limit: c.Limit, Seed: seed}, err
+}
+
+func (l *Lab) newCoder(ctx context.Context, client *llm.Client, c CodeConfig) (coder.Coder, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	setup := coder.Setup{Model: client, Table: l.table, Prompts: l.templates, Kind: c.Kind, Options: c.Options}
+	if c.Labels != "" {
+		var err error
+		if setup.Labels, err = table.ReadCodes(c.Labels, l.cfg.ICD); err != nil {
+			return nil, err
+		}
+	}
+	return coderTypes[c.Coder].build(ctx, l, c, setup)
+}

@@ -1,0 +1,100 @@
+package pipeline
+
+import (
+	"context"
+	"os"
+	"runtime"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/corpus/table"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/llm"
+	"github.com/icdlab/icdlab/prompts"
+	"github.com/icdlab/icdlab/stage"
+)
+
+// Hooks connect a Lab to its user. Each may be nil.
+type Hooks struct {
+	// Notify gets what the user should know that is no error.
+	Notify func(message string)
+	// Progress starts a display of total records. It returns a function to call
+	// as each record ends, from any goroutine, and one to call at the end.
+	Progress func(label string, total int) (step, end func())
+	// OpenClient replaces llm.Open.
+	OpenClient func(context.Context, llm.Config) (*llm.Client, error)
+}
+
+// A Lab runs stages under one Config.
+type Lab struct {
+	cfg       Config
+	hooks     Hooks
+	table     *icd.Table
+	templates prompts.Set
+}
+
+// New opens the code table and the templates that cfg names.
+func New(cfg Config, hooks Hooks) (*Lab, error) {
+	if hooks.Notify == nil {
+		hooks.Notify = func(string) {}
+	}
+	if hooks.Progress == nil {
+		hooks.Progress = func(string, int) (_, _ func()) { return nil, func() {} }
+	}
+	if hooks.OpenClient == nil {
+		hooks.OpenClient = func(ctx context.Context, cfg llm.Config) (*llm.Client, error) { return llm.Open(ctx, cfg) }
+	}
+	lab := &Lab{cfg: cfg, hooks: hooks}
+	var err error
+	if lab.table, err = icd.Load(cfg.ICD, cfg.Codes, cfg.Year); err != nil {
+		return nil, err
+	}
+	lab.templates, err = prompts.Open(cfg.Prompts)
+	return lab, err
+}
+
+func (l *Lab) readOptions() corpus.ReadOptions {
+	return corpus.ReadOptions{Revision: l.cfg.ICD, Notify: l.hooks.Notify}
+}
+
+// An input is a stream that was read to its end once, so that a fault in its last
+// line is found before any call is paid for. It can be read again.
+type input struct {
+	corpus.Records
+	count, withText int
+}
+
+func (l *Lab) input(path string, selection *corpus.Selection) (input, error) {
+	in := input{Records: table.Read(path, l.readOptions())}
+	if selection != nil {
+		in.Records = selection.Apply(path, in.Records)
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+		all, err := corpus.Collect(in.Records) // a pipe can be read only once
+		if err != nil {
+			return in, err
+		}
+		in.Records = corpus.Stream(all)
+	}
+	for record, err := range in.Records {
+		if err != nil {
+			return in, err
+		}
+		if in.count++; record.Text != "" {
+			in.withText++
+		}
+	}
+	return in, nil
+}
+
+// passes runs a stage under a progress display, as often as client needs.
+func (l *Lab) passes(ctx context.Context, client *llm.Client, label string, total int, pass func(context.Context, stage.Loop) error) error {
+	once := func(ctx context.Context, workers int) error {
+		step, end := l.hooks.Progress(label, total)
+		defer end()
+		return pass(ctx, stage.Loop{Workers: workers, Done: step})
+	}
+	if client == nil {
+		return once(ctx, runtime.GOMAXPROCS(0))
+	}
+	return client.Passes(ctx, func(ctx context.Context) error { return once(ctx, client.Concurrency()) })
+}

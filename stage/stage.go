@@ -1,0 +1,91 @@
+// Package stage is what the stages that call a model have in common: asking,
+// turning a record's failure into its status, and counting the outcomes.
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/llm"
+	"github.com/icdlab/icdlab/parse"
+)
+
+// Ask sends a request on behalf of record, whose restriction it inherits.
+func Ask(ctx context.Context, model llm.Model, record corpus.Record, request llm.Request) (parse.Reply, error) {
+	request.Record, request.Public = record.ID, record.Public
+	reply, err := model.Complete(ctx, request)
+	return parse.Reply{Text: reply.Text, Refusal: reply.Refusal, FinishReason: reply.FinishReason}, err
+}
+
+// A Func handles one record. Beside an error it returns the record to write in
+// place of a result, should the failure be the record's own.
+type Func func(context.Context, corpus.Record) (corpus.Record, error)
+
+// A Loop says how to drive a stage.
+type Loop struct {
+	Workers int
+	// Done, if set, is called from any goroutine as each record ends.
+	Done func()
+}
+
+// Run applies f to every record, and emits the results in input order.
+//
+// A record's own failure becomes its status. If replies are pending or not
+// cached, Run still visits every record, so that all are collected or counted,
+// and then returns llm.ErrPending or llm.ErrNotCached; what it emitted is
+// incomplete. Any other error stops it.
+func (l Loop) Run(ctx context.Context, records corpus.Records, f Func, emit func(corpus.Record) error) (Tally, error) {
+	type outcome struct {
+		record corpus.Record
+		labels []string // of a filtered record
+		err    error
+	}
+	tally := Tally{Statuses: map[corpus.Status]int{}, FilteredCodes: map[string]int{}}
+	var unanswered error
+	waiting := 0
+	err := corpus.Map(ctx, l.Workers, records, func(ctx context.Context, input corpus.Record) (outcome, error) {
+		record, err := f(ctx, input)
+		if l.Done != nil {
+			l.Done()
+		}
+		result := outcome{record: record, err: err}
+		if failure, own := errors.AsType[*llm.RecordError](err); own {
+			result.record.Status, result.record.Reason = corpus.Error, failure.Error()
+			if errors.Is(err, llm.ErrFiltered) {
+				result.record.Status = corpus.Filtered
+			}
+		} else if err != nil && !isUnanswered(err) {
+			return outcome{}, err
+		}
+		if result.record.Status == corpus.Filtered {
+			result.labels = corpus.Texts(input.Codes)
+		}
+		return result, nil
+	}, func(result outcome) error {
+		tally.Records++
+		if isUnanswered(result.err) {
+			if waiting++; waiting == 1 {
+				unanswered = result.err
+			}
+			return nil
+		}
+		tally.Statuses[result.record.Status]++
+		if result.err != nil {
+			tally.Failed = append(tally.Failed, Failure{result.record.ID, result.record.Reason})
+		}
+		for _, label := range result.labels {
+			tally.FilteredCodes[label]++
+		}
+		return emit(result.record)
+	})
+	if err == nil && unanswered != nil {
+		err = fmt.Errorf("%d of %d records lack a reply; the first is %w", waiting, tally.Records, unanswered)
+	}
+	return tally, err
+}
+
+func isUnanswered(err error) bool {
+	return errors.Is(err, llm.ErrPending) || errors.Is(err, llm.ErrNotCached)
+}
