@@ -19,6 +19,8 @@ import (
 type Decoder struct {
 	Labels  *LabelReader
 	options ReadOptions
+	plain   plainCodes
+	layout  scoreLayout
 }
 
 // NewDecoder returns a Decoder for one file.
@@ -168,7 +170,15 @@ func (d *Decoder) decodeCodes(r *Record, fields *codeFields) error {
 	}
 
 	if fields.codes.Exists() {
-		r.Codes = make([]icd.Code, 0, strings.Count(fields.codes.Raw, ",")+1)
+		var plain bool
+		if kinded == nil {
+			r.Codes, plain = d.plain.read(fields.codes.Raw, d.Labels)
+		}
+		if plain {
+			fields.codes = gjson.Result{}
+		} else {
+			r.Codes = make([]icd.Code, 0, min(strings.Count(fields.codes.Raw, ","), MaxCodes)+1)
+		}
 	}
 	if err := eachCode(fields.codes, func(raw string) (err error) {
 		if i := settled(raw); i >= 0 {
@@ -191,7 +201,11 @@ func (d *Decoder) decodeCodes(r *Record, fields *codeFields) error {
 	if r.ModelCodes, err = codeList(fields.modelCodes, resolve); err != nil {
 		return fmt.Errorf("model_codes: %w", err)
 	}
-	if r.Scores, err = decodeScores(fields.scores, resolve); err != nil {
+	layout := &d.layout
+	if kinded != nil { // the same keys may be other codes here
+		layout = new(scoreLayout)
+	}
+	if r.Scores, err = decodeScores(fields.scores, resolve, layout); err != nil {
 		return fmt.Errorf("scores: %w", err)
 	}
 	if r.Evidence, err = byCode[[]Span](fields.evidence, resolve); err != nil {
@@ -208,11 +222,12 @@ func (d *Decoder) respells(kinded []icd.Code, raw string) bool {
 	return slices.ContainsFunc(kinded, func(c icd.Code) bool { return d.Labels.Code(c.Kind(), raw) == c })
 }
 
+var errShape = errors.New(`must be a list of codes, such as ["I10","E11.9"]`)
+
 func eachCode(list gjson.Result, visit func(raw string) error) (err error) {
 	if !list.Exists() {
 		return nil
 	}
-	errShape := errors.New(`must be a list of codes, such as ["I10","E11.9"]`)
 	if !list.IsArray() {
 		return errShape
 	}
@@ -243,14 +258,18 @@ func codeList(list gjson.Result, resolve func(string) icd.Code) ([]icd.Code, err
 	return codes, err
 }
 
-func decodeScores(object gjson.Result, resolve func(string) icd.Code) (scores Scores, err error) {
+func decodeScores(object gjson.Result, resolve func(string) icd.Code, layout *scoreLayout) (scores Scores, err error) {
 	if !object.Exists() {
 		return scores, nil
 	}
 	if !object.IsObject() {
 		return scores, errors.New(`must map codes to numbers, such as {"I10":0.9}`)
 	}
+	if scores, ok := layout.read(object.Raw); ok {
+		return scores, nil
+	}
 	size := strings.Count(object.Raw, ":")
+	before, end := layout.before[:0], 0
 	scores = Scores{make([]icd.Code, 0, size), make([]float64, 0, size)}
 	object.ForEach(func(key, value gjson.Result) bool {
 		if value.Type != gjson.Number || math.IsNaN(value.Num) || math.IsInf(value.Num, 0) {
@@ -258,8 +277,11 @@ func decodeScores(object gjson.Result, resolve func(string) icd.Code) (scores Sc
 		} else if code := resolve(key.Str); code != (icd.Code{}) {
 			scores.Codes, scores.Values = append(scores.Codes, code), append(scores.Values, value.Num)
 		}
+		start := value.Index - object.Index
+		before, end = append(before, object.Raw[end:start]), start+len(value.Raw)
 		return err == nil
 	})
+	*layout = scoreLayout{scores.Codes, before}
 	return scores, err
 }
 

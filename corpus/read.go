@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -41,7 +42,7 @@ func ReadJSONL(r io.Reader, name string, options ReadOptions) Records {
 		fail := func(line int, err error) { yield(Record{}, fmt.Errorf("%s:%d: %w", name, line, err)) }
 		decoder := NewDecoder(options)
 		lines := bufio.NewScanner(r)
-		lines.Buffer(make([]byte, 256<<10), MaxRecordBytes)
+		lines.Buffer(make([]byte, 1<<20), MaxRecordBytes)
 		line := 0
 		for lines.Scan() {
 			line++
@@ -49,14 +50,10 @@ func ReadJSONL(r io.Reader, name string, options ReadOptions) Records {
 			if object == "" {
 				continue
 			}
-			if err := CheckJSON(object); err != nil {
-				if lines.Err() != nil { // the line is the stump of a cut-off file
-					err = lines.Err()
-				}
-				fail(line, err)
-				return
+			record, invalid, err := checkAndDecode(decoder, object, line)
+			if invalid != nil {
+				err = cmp.Or(lines.Err(), invalid) // the line may be the stump of a cut-off file
 			}
-			record, err := decoder.Decode(object, line)
 			if err != nil {
 				fail(line, err)
 				return
@@ -73,6 +70,23 @@ func ReadJSONL(r io.Reader, name string, options ReadOptions) Records {
 			fail(line, err)
 		}
 	})
+}
+
+// longLine is the size from which a line, such as a row of scores, is worth two processors.
+const longLine = 64 << 10
+
+// checkAndDecode returns the error of CheckJSON or else the result of Decode.
+func checkAndDecode(decoder *Decoder, object string, line int) (record Record, invalid, err error) {
+	if len(object) < longLine {
+		if invalid = CheckJSON(object); invalid == nil {
+			record, err = decoder.Decode(object, line)
+		}
+		return record, invalid, err
+	}
+	checked := make(chan error)
+	go func() { checked <- CheckJSON(object) }()
+	record, err = decoder.Decode(object, line) // of invalid JSON, wrong but harmless
+	return record, <-checked, err
 }
 
 // CheckJSON returns an error that says why object can't be given to a [Decoder].

@@ -162,7 +162,7 @@ func (r *reference) compare(systems []System, read func(system, run int) (*predi
 		}
 	}
 	first := c.Systems[0].Runs[0]
-	c.Signature = r.signature(first.GoldCodes, c.thresholds(), ranked, true)
+	c.Signature = r.signature(c.thresholds(), ranked, true)
 	c.Notes = append(r.goldNotes(first, true), c.Notes...)
 	return c, nil
 }

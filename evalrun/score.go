@@ -117,7 +117,7 @@ func (r *reference) score(p *predictions, intervals bool) (Result, error) {
 	if r.training != nil {
 		result.Details.Training = r.training.counts
 	}
-	result.Signature = r.signature(result.GoldCodes, []*float64{p.threshold}, e.Ranking != nil, intervals)
+	result.Signature = r.signature([]*float64{p.threshold}, e.Ranking != nil, intervals)
 	result.Notes = append(r.goldNotes(result, intervals), p.notes(result)...)
 	return result, nil
 }

@@ -42,8 +42,6 @@ type CodeCounts struct {
 	// The examples are the most frequent.
 	InventedExamples  []string `json:"invented_examples,omitempty"`
 	MalformedExamples []string `json:"malformed_examples,omitempty"`
-	// Digest is a hash of how often each code occurs.
-	Digest string `json:"digest"`
 }
 
 // account fills the result's counts of records, statuses and codes.
@@ -59,12 +57,14 @@ func (r *reference) account(p *predictions, result *Result) {
 	}
 	first := func(ids []string) []string { return slices.Sorted(slices.Values(ids))[:min(len(ids), maxExamples)] }
 	result.Records = RecordCounts{result.Statuses[corpus.OK] + result.Statuses[corpus.Empty], len(missing), len(p.surplus), first(missing), first(p.surplus)}
-	result.GoldCodes, result.PredictedCodes = r.countCodes(r.sets), r.countCodes(p.sets)
+	if r.digest == "" {
+		frequencies := r.sets.Frequencies()
+		r.digest, r.counts = digest(frequencies), r.countCodes(frequencies)
+	}
+	result.GoldCodes, result.PredictedCodes = r.counts, r.countCodes(p.sets.Frequencies())
 }
 
-func (r *reference) countCodes(sets *metrics.Sets) (c CodeCounts) {
-	frequencies := sets.Frequencies()
-	c.Digest = digest(frequencies)
+func (r *reference) countCodes(frequencies map[icd.Code]int) (c CodeCounts) {
 	inScope := r.scope().Test()
 	var invented, malformed []icd.Code
 	for code, count := range frequencies {

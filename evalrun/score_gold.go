@@ -20,6 +20,9 @@ type reference struct {
 	// position maps an id to its place in sets, or to notSelected.
 	position map[string]int
 	training *training
+	// digest and counts sum up the gold codes, once a run has been scored.
+	digest string
+	counts CodeCounts
 }
 
 const notSelected = -1

@@ -11,14 +11,14 @@ import (
 )
 
 // signature names the settings in force as key:value pairs. Inputs appear as a size and a hash, never as paths.
-func (r *reference) signature(gold CodeCounts, thresholds []*float64, ranked, intervals bool) string {
+func (r *reference) signature(thresholds []*float64, ranked, intervals bool) string {
 	var pairs []string
 	add := func(applies bool, format string, args ...any) {
 		if applies {
 			pairs = append(pairs, fmt.Sprintf(format, args...))
 		}
 	}
-	add(true, "icdlab:%s|icd:%d|table:%s|gold:%d-%s", version.Number, r.Table.Revision(), r.Table.Name(), len(r.ids), gold.Digest)
+	add(true, "icdlab:%s|icd:%d|table:%s|gold:%d-%s", version.Number, r.Table.Revision(), r.Table.Name(), len(r.ids), r.digest)
 	add(r.Selection.Split != "", "split:%s", r.Selection.Split)
 	add(r.Selection.Limit > 0, "limit:%d|limit-seed:%d", r.Selection.Limit, r.Selection.Seed)
 	add(r.PredField != "codes", "pred-field:%s", r.PredField)

@@ -76,12 +76,11 @@ func Evaluate(gold, predicted *Sets, options Options) (*Evaluation, error) {
 	if options.Cutoff > Category && options.Table == nil {
 		return nil, fmt.Errorf("the cutoff %s needs a code table; set Options.Table", options.Cutoff)
 	}
-	all := gold.clone()
-	all.idsOf(predicted.codes)
-	slices.SortFunc(all.codes, icd.Compare)
-	for id, code := range all.codes {
-		all.ids[code] = int32(id)
-	}
+	either := gold.clone()
+	either.idsOf(predicted.codes)
+	slices.SortFunc(either.codes, icd.Compare)
+	var all vocabulary
+	all.idsOf(either.codes)
 	e := &Evaluation{
 		Subsets: make([]Scores, len(options.Subsets)),
 		gold:    side{gold, all.idsOf(gold.codes)}, predicted: side{predicted, all.idsOf(predicted.codes)},

@@ -1,39 +1,10 @@
 package metrics
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/icdlab/icdlab/icd"
 )
-
-// A vocabulary numbers codes in the order in which it meets them.
-type vocabulary struct {
-	codes []icd.Code
-	ids   map[icd.Code]int32
-}
-
-func (v *vocabulary) id(code icd.Code) int32 {
-	id, known := v.ids[code]
-	if !known {
-		if v.ids == nil {
-			v.ids = map[icd.Code]int32{}
-		}
-		id = int32(len(v.codes))
-		v.codes, v.ids[code] = append(v.codes, code), id
-	}
-	return id
-}
-
-func (v *vocabulary) idsOf(codes []icd.Code) []int32 {
-	ids := make([]int32, len(codes))
-	for i, code := range codes {
-		ids[i] = v.id(code)
-	}
-	return ids
-}
-
-func (v *vocabulary) clone() vocabulary { return vocabulary{slices.Clone(v.codes), maps.Clone(v.ids)} }
 
 // sameCodes is quick for the rows of a matrix, which share one slice.
 func sameCodes(a, b []icd.Code) bool {
