@@ -28,8 +28,14 @@ type CodeConfig struct {
 	Labels string `json:"labels,omitempty"`
 	// Fit is a labelled corpus to learn from.
 	Fit string `json:"fit,omitempty"`
+	// Predictions is a file made elsewhere, which a run scores in place of running a coder.
+	Predictions string `json:"predictions,omitempty"`
 
 	coder.Options
+}
+
+func (c *CodeConfig) inputs() []inputPath {
+	return []inputPath{{&c.Notes, recordFile}, {&c.Fit, recordFile}, {&c.Predictions, recordFile}, {&c.Labels, codeList}}
 }
 
 func defaultCodeConfig() CodeConfig {
@@ -57,7 +63,7 @@ func modelCoder(build func(coder.Setup) (coder.Coder, error)) coderType {
 func CoderNames() []string { return slices.Sorted(maps.Keys(coderTypes)) }
 
 // AsksModel reports whether the coder needs an endpoint or a cache.
-func (c CodeConfig) AsksModel() bool { return coderTypes[c.Coder].asksModel }
+func (c CodeConfig) AsksModel() bool { return c.Predictions == "" && coderTypes[c.Coder].asksModel }
 
 // Validate reports a setting that can't be used.
 func (c CodeConfig) Validate() error {

@@ -21,7 +21,7 @@ type Hooks struct {
 	// as each record ends, from any goroutine, and one to call at the end.
 	Progress func(label string, total int) (step, end func())
 	// OpenClient replaces llm.Open.
-	OpenClient func(context.Context, llm.Config) (*llm.Client, error)
+	OpenClient func(context.Context, llm.Config, ...llm.Option) (*llm.Client, error)
 }
 
 // A Lab runs stages under one Config.
@@ -41,7 +41,7 @@ func New(cfg Config, hooks Hooks) (*Lab, error) {
 		hooks.Progress = func(string, int) (_, _ func()) { return nil, func() {} }
 	}
 	if hooks.OpenClient == nil {
-		hooks.OpenClient = func(ctx context.Context, cfg llm.Config) (*llm.Client, error) { return llm.Open(ctx, cfg) }
+		hooks.OpenClient = llm.Open
 	}
 	lab := &Lab{cfg: cfg, hooks: hooks}
 	var err error

@@ -15,7 +15,7 @@ func (a *app) lab() (*pipeline.Lab, error) {
 	return pipeline.New(a.cfg, pipeline.Hooks{
 		Notify:     a.readOptions().Notify,
 		Progress:   a.progress,
-		OpenClient: func(ctx context.Context, cfg llm.Config) (*llm.Client, error) { return a.openClient(ctx, cfg) },
+		OpenClient: a.openClient,
 	})
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -41,7 +42,11 @@ func (a *app) loadSettings(cmd *cobra.Command, args []string) error {
 		}
 	}
 	restoreFlags := rememberFlags(cmd.Flags())
-	if err := decodeSettings(a.configPath, text, environment, &a.cfg); err != nil {
+	if err := decodeSettings(a.configPath, text, nil, &a.cfg); err != nil {
+		return err
+	}
+	a.cfg.Rebase(filepath.Dir(a.configPath))
+	if err := decodeSettings("", "", environment, &a.cfg); err != nil {
 		return err
 	}
 	if err := restoreFlags(); err != nil {

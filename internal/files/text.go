@@ -1,6 +1,7 @@
 package files
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 )
@@ -31,4 +32,29 @@ func WriteText(path, text string) error {
 		_, err := io.WriteString(w, text)
 		return err
 	})
+}
+
+// EncodeJSON writes value as indented JSON.
+func EncodeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// WriteJSON creates the file at path with value as indented JSON.
+func WriteJSON(path string, value any) error {
+	return Write(path, func(w io.Writer) error { return EncodeJSON(w, value) })
+}
+
+// ReadJSON decodes the file at path into value.
+func ReadJSON(path string, value any) error {
+	text, err := ReadText(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal([]byte(text), value); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
 }

@@ -1,0 +1,209 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/corpus/table"
+	"github.com/icdlab/icdlab/internal/files"
+	"github.com/icdlab/icdlab/internal/version"
+	"github.com/icdlab/icdlab/llm"
+)
+
+// BundleConfig is the file in a bundle that replays it.
+const BundleConfig = "config.yaml"
+
+func checkBundleFolder(dir string) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return fmt.Errorf("%s is not empty; name a new folder for the bundle", dir)
+	}
+	return nil
+}
+
+// A bundler packs a finished run as a folder whose config replays it offline.
+type bundler struct {
+	*run
+	dir        string
+	restricted bool
+	config     Config
+}
+
+func (r *run) bundle(dir string, restricted bool) error {
+	dir = filepath.Clean(dir)
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.MkdirTemp(filepath.Dir(dir), "."+filepath.Base(dir)+".*.part")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(draft)
+	b := &bundler{run: r, dir: draft, restricted: restricted, config: r.cfg}
+	for _, step := range []func() error{b.packGeneration, b.packSystems, b.packInputs, b.packReplies, b.writeConfig} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	os.Remove(dir) // if it is there, it is empty
+	return os.Rename(draft, dir)
+}
+
+// isPublic reports whether every record at path is marked public.
+func (b *bundler) isPublic(path string) bool {
+	for record, err := range b.labels(path) {
+		if err != nil || !record.Public {
+			return false
+		}
+	}
+	return true
+}
+
+// packGeneration fixes the label sets, so that a later sampler can't change them.
+func (b *bundler) packGeneration() error {
+	c := &b.config
+	c.Stages, c.Sets, c.Sample = nil, "", DefaultConfig().Sample
+	if len(b.plan.systems) > 0 {
+		c.Stages = []string{StageCode}
+	}
+	switch {
+	case !b.plan.generates:
+		return nil
+	case b.restricted || b.isPublic(b.path(SetsFile)) && b.isPublic(b.path(NotesFile)):
+		c.Stages = append([]string{StageGenerate}, c.Stages...)
+		c.Sets = b.path(SetsFile)
+		return nil
+	case len(c.Stages) == 0:
+		return fmt.Errorf("all of this run derives from restricted records; to bundle it for those who may see them, add --bundle-restricted")
+	}
+	b.hooks.Notify("The bundle leaves out the label sets and notes, which derive from restricted records; --bundle-restricted adds them.")
+	if c.Eval.Targets == "" && b.outcome.Sample != nil {
+		c.Eval.Targets = filepath.Join(b.dir, "inputs", "targets.txt")
+		return b.outcome.Sample.WriteTargets(c.Eval.Targets)
+	}
+	return nil
+}
+
+// packSystems puts ids and codes in the place of each coder whose replies are withheld.
+func (b *bundler) packSystems() error {
+	c := &b.config
+	c.Code, c.Coders = defaultCodeConfig(), nil
+	for _, s := range b.plan.systems {
+		entry, code := b.outcome.Manifest.System(s.name), s.code
+		if s.model != noModel && (b.restricted || b.isPublic(b.path(entry.Gold))) {
+			if s.model == 0 { // the config repeats it for every model
+				c.Coders = append(c.Coders, code)
+			}
+			continue
+		}
+		if s.model != noModel {
+			b.hooks.Notify("The bundle has ids and predicted codes in place of replies about restricted notes; --bundle-restricted adds the replies.")
+		}
+		packed := CodeConfig{Name: s.name, Coder: code.Coder, Notes: code.Notes, Split: code.Split, Limit: code.Limit, Kind: code.Kind, Labels: code.Labels}
+		packed.Predictions = filepath.Join(b.dir, "inputs", "predictions."+slug(s.name)+".jsonl")
+		if err := corpus.WriteFile(packed.Predictions, b.idsAndCodes(b.path(entry.Predictions))); err != nil {
+			return err
+		}
+		c.Coders = append(c.Coders, packed)
+	}
+	return nil
+}
+
+func (b *bundler) idsAndCodes(path string) corpus.Records {
+	options := b.readOptions()
+	options.Predictions = true
+	return func(yield func(corpus.Record, error) bool) {
+		table.Read(path, options)(func(p corpus.Record, err error) bool {
+			return yield(corpus.Record{ID: p.ID, Codes: p.Codes, Status: p.Status, Scores: p.Scores}, err)
+		})
+	}
+}
+
+// packInputs copies the inputs that may be published, and lists the checksums of all.
+func (b *bundler) packInputs() error {
+	c := &b.config
+	c.Prompts, c.Replies, c.Checksums = "", "", nil
+	packed := map[string]string{}
+	for _, in := range c.inputs() {
+		source := *in.path
+		if packed[source] != "" {
+			*in.path = packed[source]
+			continue
+		}
+		name := path.Join("inputs", filepath.Base(source))
+		for n := 2; slices.ContainsFunc(c.Checksums, func(sum Checksum) bool { return sum.Path == name }); n++ {
+			name = path.Join("inputs", fmt.Sprint(n), filepath.Base(source))
+		}
+		sum, err := checksum(source)
+		if err != nil {
+			return err
+		}
+		*in.path, packed[source], c.Checksums = name, name, append(c.Checksums, Checksum{name, sum})
+		switch target := filepath.Join(b.dir, name); {
+		case target == source:
+		case in.kind == codeList || in.path == &c.Sets || in.kind == recordFile && b.isPublic(source):
+			err = files.Copy(source, target)
+		default:
+			b.hooks.Notify(fmt.Sprintf("The bundle has only the checksum of %s; whoever replays it puts their own copy at %s.", source, name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	c.Prompts = "prompts"
+	return b.templates.Save(filepath.Join(b.dir, c.Prompts))
+}
+
+func (b *bundler) packReplies() error {
+	c := &b.config
+	c.Replies, c.Endpoint, c.Models = "replies.jsonl", llm.DefaultConfig(), nil
+	var clients []*llm.Client
+	for _, client := range b.clients {
+		if client == nil {
+			continue
+		}
+		// Only what finds a reply, or prices it, is published: no URL, host or header.
+		m := client.Config()
+		clients, c.Models = append(clients, client), append(c.Models, llm.Config{
+			Model: m.Model, Revision: m.Revision, Temperature: m.Temperature, MaxTokens: m.MaxTokens, ExtraBody: m.ExtraBody,
+			ContextTokens: m.ContextTokens, MixedModels: m.MixedModels, Price: m.ModelPrice(),
+		})
+	}
+	return files.Write(filepath.Join(b.dir, c.Replies), func(w io.Writer) error {
+		_, err := llm.ExportUsed(w, llm.ExportOptions{Restricted: b.restricted}, clients...)
+		return err
+	})
+}
+
+// writeConfig spells out every setting, so that later defaults don't change the replay.
+func (b *bundler) writeConfig() error {
+	asJSON, err := json.Marshal(b.config)
+	if err != nil {
+		return err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(asJSON, &document); err != nil {
+		return err
+	}
+	useBlockStyle(&document)
+	document.HeadComment = fmt.Sprintf("A run published with icdlab %s (bundle format 1). Replay it, with no endpoint:\n  icdlab run %s --out replay", version.Number, BundleConfig)
+	return files.Write(filepath.Join(b.dir, BundleConfig), func(w io.Writer) error {
+		encoder := yaml.NewEncoder(w)
+		encoder.SetIndent(2)
+		return encoder.Encode(&document)
+	})
+}
+
+func useBlockStyle(node *yaml.Node) {
+	node.Style = 0
+	for _, child := range node.Content {
+		useBlockStyle(child)
+	}
+}

@@ -1,0 +1,137 @@
+package pipeline
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/icdlab/icdlab/generate"
+	"github.com/icdlab/icdlab/internal/files"
+	"github.com/icdlab/icdlab/llm"
+	"github.com/icdlab/icdlab/stage"
+)
+
+// ManifestFormat is the version of a run folder's layout.
+const ManifestFormat = 1
+
+// The files of a run folder, beside those that a System or a Comparison names.
+const (
+	ManifestFile   = "manifest.json"
+	SampleFile     = "sample.json"
+	SetsFile       = "sets.jsonl"
+	NotesFile      = "notes.jsonl"
+	NoteScoresFile = "notes.scores.json"
+)
+
+// The states of a run.
+const (
+	Running    = "running" // or killed
+	Complete   = "complete"
+	Incomplete = "incomplete"
+)
+
+// A Manifest says what a run folder holds and how it came about. It is the only
+// file there that differs between a run and its replay.
+type Manifest struct {
+	Format   int       `json:"format"`
+	Version  string    `json:"version"`
+	State    string    `json:"state"`
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished,omitzero"`
+
+	Seed      int64  `json:"seed"`
+	CodeTable string `json:"code_table"`
+	// ReadHeldOut says that dev and test labels had a part in choosing the targets.
+	ReadHeldOut bool `json:"read_dev_and_test_labels"`
+	// Inputs have paths from the run folder, and Outputs lie in it.
+	Inputs  []Checksum `json:"inputs"`
+	Outputs []Checksum `json:"outputs"`
+
+	Generation  *generate.Summary `json:"generation,omitempty"`
+	Systems     []System          `json:"systems,omitempty"`
+	Comparisons []string          `json:"comparisons,omitempty"`
+	// Usage has the calls, tokens and cost of each model in this run. Earlier has
+	// those of the runs that this one resumed, so that all spending is on record.
+	Usage   []llm.Summary `json:"usage"`
+	Earlier []llm.Summary `json:"earlier_usage,omitempty"`
+
+	Config json.RawMessage `json:"config"`
+}
+
+// A System is one coder's part in a run.
+type System struct {
+	Name  string `json:"name"`
+	Coder string `json:"coder"`
+	Model string `json:"model,omitempty"`
+	// Notes is the input that was coded, as a path from the run folder.
+	Notes string `json:"notes"`
+	// Gold, Predictions and Scores are files in the run folder. Gold holds labels, and no text.
+	Gold        string `json:"gold"`
+	Predictions string `json:"predictions"`
+	Scores      string `json:"scores"`
+	stage.Tally
+	// Requests, Usage and Cost cover every reply used, whether cached or paid for now.
+	Requests int       `json:"requests"`
+	Usage    llm.Usage `json:"usage"`
+	Cost     *float64  `json:"cost,omitempty"`
+}
+
+// ReadManifest reads the manifest of the run folder dir.
+func ReadManifest(dir string) (manifest Manifest, err error) {
+	path := filepath.Join(dir, ManifestFile)
+	if err = files.ReadJSON(path, &manifest); err == nil && (manifest.Format < 1 || manifest.Format > ManifestFormat) {
+		err = fmt.Errorf("%s has format %d, and this icdlab reads 1 to %d; it is not a run's manifest, or needs a newer icdlab", path, manifest.Format, ManifestFormat)
+	}
+	return manifest, err
+}
+
+// A Checksum identifies the content of a file or a folder.
+type Checksum struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+}
+
+// checksum returns a file's SHA-256, or for a folder that of its files' names and contents.
+func checksum(root string) (string, error) {
+	root, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if info, err := os.Stat(path); err != nil || info.IsDir() {
+			return err
+		} else if !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is a pipe or a device; a run reads its inputs more than once, so name a file", path)
+		}
+		if path != root {
+			fmt.Fprintf(hash, "\x00%s\x00", relative(root, path))
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(hash, file)
+		return err
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
+// relative returns path as seen from dir, with forward slashes.
+func relative(dir, path string) string {
+	dir, _ = filepath.Abs(dir)
+	path, _ = filepath.Abs(path)
+	if fromDir, err := filepath.Rel(dir, path); err == nil {
+		path = fromDir
+	}
+	return filepath.ToSlash(path)
+}

@@ -1,0 +1,166 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/llm"
+)
+
+// The stages of a run.
+const (
+	StageGenerate = "generate" // sample, generate, and score the generator's own coding
+	StageCode     = "code"     // code, score and compare
+)
+
+// A plan is a Config with its lists filled in and checked.
+type plan struct {
+	generates bool
+	models    []llm.Config
+	systems   []system
+}
+
+// A system is one coder, on one model if it asks one.
+type system struct {
+	name  string
+	code  CodeConfig
+	model int // index into plan.models, or noModel
+}
+
+const noModel = -1
+
+// Validate reports a setting that keeps c from being run.
+func (c Config) Validate() error {
+	_, err := c.plan()
+	return err
+}
+
+func (c Config) plan() (plan, error) {
+	p := plan{models: c.models()}
+	coders := c.coders()
+	canGenerate := c.Corpus != "" || c.Sets != "" || c.Sample.Named()
+	p.generates = slices.Contains(c.Stages, StageGenerate) || len(c.Stages) == 0 && canGenerate
+	codes := slices.Contains(c.Stages, StageCode) || len(c.Stages) == 0 && (coders[0].Notes != "" || len(c.Coders) > 0)
+	for _, name := range c.Stages {
+		if name != StageGenerate && name != StageCode {
+			return p, fmt.Errorf("unknown stage %q; use %s or %s", name, StageGenerate, StageCode)
+		}
+	}
+	switch {
+	case !p.generates && !codes:
+		return p, errors.New("there is nothing to run: set corpus to generate notes, or code.notes to benchmark a coder")
+	case p.generates && !canGenerate:
+		return p, errors.New("the generate stage needs corpus, sets or sample.targets")
+	}
+	if err := errors.Join(c.Sample.Validate(c.ICD), c.Generate.Validate(), c.Eval.Validate()); err != nil || !codes {
+		return p, err
+	}
+	for _, code := range coders {
+		if err := p.add(code); err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+// add puts a coder in the plan, once for each model if it asks one.
+func (p *plan) add(code CodeConfig) error {
+	name := cmp.Or(code.Name, code.Coder)
+	if err := code.Validate(); err != nil {
+		return err
+	}
+	if code.Notes == "" {
+		return fmt.Errorf("the coder %s has nothing to code: set code.notes, or code.split to use that split of the corpus", name)
+	}
+	systems := []system{{name, code, noModel}}
+	if code.AsksModel() {
+		systems = nil
+		for i, model := range p.models {
+			systems = append(systems, system{name, code, i})
+			if len(p.models) > 1 {
+				systems[i].name = strings.TrimSpace(model.Model+" "+model.Revision) + " " + name
+			}
+		}
+	}
+	for _, s := range systems {
+		if slices.ContainsFunc(p.systems, func(other system) bool { return slug(other.name) == slug(s.name) }) {
+			return fmt.Errorf("two systems are called %q; give each coder its own name, and each model its own model or revision", s.name)
+		}
+		p.systems = append(p.systems, s)
+	}
+	return nil
+}
+
+// uses reports whether any stage asks the model with that index.
+func (p plan) uses(model int) bool {
+	return p.generates && model == 0 || slices.ContainsFunc(p.systems, func(s system) bool { return s.model == model })
+}
+
+// file names one of a system's files. A run of one system needs no infix.
+func (p plan) file(s system, stem, extension string) string {
+	if len(p.systems) == 1 {
+		return stem + extension
+	}
+	return stem + "." + slug(s.name) + extension
+}
+
+var notInSlug = regexp.MustCompile(`[^a-z0-9.]+`)
+
+func slug(name string) string {
+	return strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(name), "-"), "-.")
+}
+
+func (c Config) models() []llm.Config {
+	if len(c.Models) == 0 {
+		return []llm.Config{c.Endpoint}
+	}
+	models := slices.Clone(c.Models)
+	for i, model := range models {
+		base := c.Endpoint
+		if model.BaseURL != "" && model.BaseURL != base.BaseURL {
+			// One host's credentials must not reach another.
+			base.Provider, base.APIKeyEnv, base.Headers = "", "", nil
+		}
+		if model.Model != "" && model.Model != base.Model {
+			base.Revision, base.Price = "", llm.Price{}
+		}
+		inherit(reflect.ValueOf(&models[i]).Elem(), reflect.ValueOf(base))
+	}
+	return models
+}
+
+func (c Config) coders() []CodeConfig {
+	coders := slices.Clone(c.Coders)
+	if len(coders) == 0 {
+		coders = []CodeConfig{c.Code}
+	}
+	for i := range coders {
+		base := c.Code
+		if !coderTypes[cmp.Or(coders[i].Coder, base.Coder)].fits {
+			base.Fit = ""
+		}
+		inherit(reflect.ValueOf(&coders[i]).Elem(), reflect.ValueOf(base))
+		if coders[i].Notes == "" && coders[i].Split != "" {
+			coders[i].Notes = c.Corpus
+		}
+	}
+	return coders
+}
+
+// inherit gives each setting that item leaves at zero its value in base.
+func inherit(item, base reflect.Value) {
+	if item.IsZero() {
+		item.Set(base)
+	} else if item.Kind() == reflect.Struct {
+		for i := range item.NumField() {
+			if item.Field(i).CanSet() {
+				inherit(item.Field(i), base.Field(i))
+			}
+		}
+	}
+}
