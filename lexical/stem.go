@@ -13,11 +13,8 @@ func Stem(word string) string {
 
 // stemOf also reports whether word has the ending of an adjective or a participle.
 func stemOf(word string) (stem string, adjective bool) {
-	if len(word) < 4 || isDigit(word[0]) {
-		return word, false
-	}
-	word = singular(american(word))
-	if unstemmed[word] {
+	word = formOf(word)
+	if word == "" || isDigit(word[0]) || unstemmed[word] {
 		return word, false
 	}
 	for _, e := range endings {
@@ -30,6 +27,14 @@ func stemOf(word string) (stem string, adjective bool) {
 		}
 	}
 	return word, false
+}
+
+// formOf returns word in the singular and in American spelling.
+func formOf(word string) string {
+	if len(word) < 4 {
+		return word
+	}
+	return singular(american(word))
 }
 
 var britishSpellings = strings.NewReplacer("ae", "e", "oe", "e", "our", "or", "isation", "ization",
@@ -94,7 +99,8 @@ var unstemmed = setOf(`aids herpes rabies scabies caries measles mumps rickets s
 	septic organic organism general genital terminal oral plane plate platelet mania cholera plague sprue stroke
 	status stasis state station cervical manual medial media median typhus lupus tetanus colic colony
 	tension pressure affective infantile positive position primary secondary dental mental menses cornea
-	callus hernia malaria anthrax pneumonia pinta rubella varicella gravid aura coma crisis diabetes`)
+	callus hernia malaria anthrax pneumonia pinta rubella varicella gravid aura coma crisis diabetes
+	metastatic mets`)
 
 func setOf(words string) map[string]bool {
 	set := map[string]bool{}

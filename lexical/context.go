@@ -1,0 +1,301 @@
+package lexical
+
+// A Context says how a note means a mention.
+type Context uint8
+
+// The contexts.
+const (
+	Affirmed     Context = iota
+	Negated              // denied or ruled out
+	Family               // a relative's
+	Hypothetical         // a risk, a warning or a thing to look for
+)
+
+func (c Context) String() string {
+	return [...]string{"affirmed", "negated", "family", "hypothetical"}[c]
+}
+
+// ContextOf returns the context of the words at span.
+func ContextOf(text string, span Span) Context {
+	r := newReader(builtinLanguage(), func(string) concept { return 0 })
+	for tokens := range r.sentences(text, new([]token)) {
+		for _, t := range tokens {
+			if t.End > span.Start && t.Start < span.End && t.role&roleStop == 0 {
+				return t.state.context()
+			}
+		}
+	}
+	return Affirmed
+}
+
+// A state holds all that the triggers say of a token.
+type state uint8
+
+const (
+	stateNegated state = 1 << iota
+	stateFamily
+	stateHypothetical
+	stateUncertain
+	statePast
+	stateNearNegation // within NegEx's five terms of a negating trigger
+)
+
+func (s state) context() Context {
+	switch {
+	case s&stateNegated != 0:
+		return Negated
+	case s&stateFamily != 0:
+		return Family
+	case s&stateHypothetical != 0:
+		return Hypothetical
+	}
+	return Affirmed
+}
+
+// A cue is what a trigger does.
+type cue uint16
+
+const (
+	cueNegatesNext cue = 1 << iota
+	cueNegatesPrevious
+	cueNegatesEither
+	cueFamily
+	cueNothing
+	cueReporting
+	cueHypothetical
+	cueHypotheticalPrevious
+	cueUncertain
+	cueUncertainPrevious
+	cuePast
+	cueEnds
+	cueEndsNegation
+	cueContinued // a trigger's second or later word
+)
+
+var cueNames = map[string]cue{
+	"negates-next": cueNegatesNext, "negates-previous": cueNegatesPrevious, "negates-either": cueNegatesEither,
+	"family": cueFamily, "nothing": cueNothing, "reporting": cueReporting, "hypothetical": cueHypothetical,
+	"hypothetical-previous": cueHypotheticalPrevious, "uncertain": cueUncertain, "uncertain-previous": cueUncertainPrevious,
+	"past": cuePast, "ends": cueEnds, "ends-negation": cueEndsNegation,
+}
+
+// How many words a trigger reaches. The reach of one that looks ahead starts again at each item of a list.
+const (
+	reachAhead     = 12
+	reachBack      = 14
+	reachUncertain = 6
+	reachFamily    = 30
+	negexTerms     = 5
+)
+
+// sentences yields the tokens of each sentence with their states set, and its section.
+// It reuses buffer.
+func (r *reader) sentences(text string, buffer *[]token) func(func([]token, *Section) bool) {
+	return func(yield func([]token, *Section) bool) {
+		var spans []Span
+		sections := Sections(text)
+		for i := range sections {
+			section := &sections[i]
+			spans = appendSentences(spans[:0], text, *section)
+			for _, span := range spans {
+				*buffer = r.read(*buffer, text, span)
+				var base state
+				if span.Start >= section.Body.Start {
+					base = topicStates[section.Topic]
+				}
+				markCues(*buffer)
+				markStates(*buffer, base)
+				if !yield(*buffer, section) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var topicStates = [Instructions + 1]state{FamilyHistory: stateFamily, PastHistory: statePast, Allergies: stateHypothetical}
+
+func markCues(tokens []token) {
+	for i := 0; i < len(tokens); i++ {
+		if tokens[i].trigger == nil {
+			continue
+		}
+		node, n := longestPhrase(tokens[i].trigger, tokens[i:], func(p *phraseTree) bool { return p.cue != 0 })
+		if n == 0 {
+			continue
+		}
+		tokens[i].cue = resolveCue(node.cue, tokens, i, i+n)
+		for range n - 1 {
+			i++
+			tokens[i].cue = cueContinued
+		}
+	}
+}
+
+// resolveCue settles, from its neighbours, what the trigger at tokens[start:end] does.
+func resolveCue(c cue, tokens []token, start, end int) cue {
+	last := end == len(tokens) || tokens[end].before&(pauseComma|pauseSemicolon|pauseClose) != 0
+	answer := start > 0 && tokens[start].before&pauseColon != 0
+	switch {
+	case c&cueFamily != 0:
+		if onlyTells(tokens, start, end) {
+			return cueNothing
+		}
+	case c&cueNegatesNext != 0 && answer && last: // "Fever: no"
+		return cueNegatesPrevious
+	case c&cueNegatesPrevious != 0 && !last && tokens[end].form == "for": // "was negative for"
+		return cueNegatesNext
+	case c&cueNegatesPrevious != 0 && tokens[start].form == "not" && start > 0 && tokens[start-1].role&roleVerb != 0 && !last:
+		if tokens[start-1].form == "has" || tokens[start-1].form == "had" || tokens[start-1].form == "have" {
+			return cueNegatesNext // "has not noted"
+		}
+	case c&cueNegatesPrevious != 0 && start > 0 && tokens[start-1].form == "did":
+		return cueNegatesNext
+	case c&cueNegatesEither != 0:
+		if last || tokens[end].role&roleStop != 0 && tokens[end].form != "a" && tokens[end].form != "the" {
+			return cueNegatesPrevious
+		}
+		return cueNegatesNext
+	}
+	return c
+}
+
+// onlyTells reports whether the relative at tokens[start:end] is a witness or
+// company, as in "her mother noticed a rash" and "lives with his wife".
+func onlyTells(tokens []token, start, end int) bool {
+	if end < len(tokens) && tokens[end].trigger != nil && tokens[end].trigger.cue&cueReporting != 0 {
+		return true
+	}
+	for i := start - 1; i >= max(start-2, 0); i-- {
+		switch tokens[i].form {
+		case "by", "with", "to", "per", "from":
+			return true
+		}
+	}
+	return false
+}
+
+func markStates(tokens []token, base state) {
+	var open state
+	var sinceItem, sinceFamily, sinceUncertain, nearLeft int
+	clause := 0 // where the scope of a trigger that looks back begins
+	var outside state
+	for i := range tokens {
+		t := &tokens[i]
+		switch {
+		case t.before&pauseSemicolon != 0 || t.cue&cueEnds != 0:
+			open, clause = 0, i
+		case t.cue&cueEndsNegation != 0:
+			open &^= stateNegated | stateUncertain
+			if t.form != "which" {
+				clause = i
+			}
+		case startsClause(tokens, i):
+			open, clause = open&stateHypothetical, i
+		}
+		// A scope that opens in brackets ends with them.
+		if t.before&pauseClose != 0 {
+			open &= outside
+		}
+		if t.before&pauseOpen != 0 {
+			outside = open
+		}
+		if t.before&pauseComma != 0 || t.role&roleAnd != 0 {
+			sinceItem = 0
+		}
+		if sinceItem++; sinceItem > reachAhead {
+			open &^= stateNegated | stateHypothetical | statePast
+		}
+		if sinceUncertain++; sinceUncertain > reachUncertain {
+			open &^= stateUncertain
+		}
+		if sinceFamily++; sinceFamily > reachFamily {
+			open &^= stateFamily
+		}
+		t.state = open | base
+		if nearLeft > 0 && t.cue != cueContinued {
+			t.state |= stateNearNegation
+			if t.role&roleStop == 0 {
+				nearLeft--
+			}
+		}
+		switch c := t.cue; {
+		case c == 0 || c == cueContinued:
+		case c&cueNegatesNext != 0:
+			open, sinceItem, nearLeft = open|stateNegated, 0, negexTerms
+		case c&cueNegatesPrevious != 0:
+			markBack(tokens, clause, i, stateNegated)
+			markNear(tokens[:i])
+		case c&cueFamily != 0:
+			open, sinceFamily = open|stateFamily, 0
+			if ownedBy(tokens, i) {
+				markBack(tokens, clause, i, stateFamily)
+			}
+		case c&cueHypothetical != 0:
+			open, sinceItem = open|stateHypothetical, 0
+		case c&cueHypotheticalPrevious != 0 && t.before&^pauseWide == 0:
+			for j := i - 1; j >= max(clause, i-3) && tokens[j].role&roleStop == 0; j-- {
+				if tokens[j].state |= stateHypothetical; tokens[j].before&pauseComma != 0 {
+					break
+				}
+			}
+		case c&cueUncertain != 0:
+			open, sinceUncertain = open|stateUncertain, 0
+		case c&cueUncertainPrevious != 0:
+			markBack(tokens, clause, i, stateUncertain)
+		case c&cuePast != 0:
+			open, sinceItem = open|statePast, 0
+		}
+	}
+}
+
+// startsClause reports whether tokens[i] opens a clause with a subject or verb
+// of its own: "no fever, and she has a cough".
+func startsClause(tokens []token, i int) bool {
+	t := &tokens[i]
+	if i == 0 || t.role&(rolePronoun|roleVerb) == 0 && t.form != "with" {
+		return false
+	}
+	afterComma := t.before&pauseComma != 0
+	if t.form == "with" {
+		return afterComma
+	}
+	return tokens[i-1].form == "and" || afterComma && t.role&rolePronoun != 0
+}
+
+// ownedBy reports whether the relative at tokens[i] follows the condition: "gout in her mother", "gout (mother)".
+func ownedBy(tokens []token, i int) bool {
+	for j := i - 1; j >= max(i-3, 0); j-- {
+		if tokens[j].form == "in" {
+			return true
+		}
+	}
+	return tokens[i].before&pauseOpen != 0
+}
+
+// markBack gives s to the words that the trigger at tokens[at] speaks of.
+// It crosses commas only in a list that is closed by "and" or "or".
+func markBack(tokens []token, clause, at int, s state) {
+	list := false
+	for i := at - 1; i >= max(clause, at-reachBack); i-- {
+		t := &tokens[i]
+		if t.cue&(cueNegatesPrevious|cuePast) != 0 {
+			return
+		}
+		t.state |= s
+		list = list || t.role&roleAnd != 0
+		if t.before&pauseComma != 0 && !list && t.form != "which" || t.before&pauseOpen != 0 && tokens[at].before&pauseClose == 0 ||
+			t.form == "with" && i < at-1 {
+			return
+		}
+	}
+}
+
+func markNear(before []token) {
+	left := negexTerms
+	for i := len(before) - 1; i >= max(len(before)-reachBack, 0) && left > 0; i-- {
+		if before[i].state |= stateNearNegation; before[i].role&roleStop == 0 {
+			left--
+		}
+	}
+}

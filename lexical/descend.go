@@ -1,0 +1,191 @@
+package lexical
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/icd"
+)
+
+// A place is a code with what it takes to choose among its children.
+type place struct {
+	code     icd.Code
+	branches []branch
+	fallback int  // the branch that holds when the note says no more
+	guessed  bool // even that branch claims a detail
+	// above is the parent, if code is only its "unspecified" child.
+	above   icd.Code
+	chapter int // a trait, or traitBias
+	about   string
+}
+
+// A branch is a child, and each set of words that tells it from its parent.
+type branch struct {
+	code    icd.Code
+	details [][]concept
+}
+
+// detailReach is how far from a mention its details may stand.
+const detailReach = 5
+
+// settle takes h down the hierarchy, as far as the words around it lead and then by defaults.
+func (m *matcher) settle(h *hit) {
+	p := m.place(h.term.code)
+	h.Traits.set(p.chapter, true)
+	h.Traits.set(traitOutOfPlace, p.about == "pregnan" && !m.pregnancy || p.about == "perinatal" && !m.newborn)
+	h.Stated = p.code
+	if h.term.source == fromUser && len(p.branches) == 0 {
+		h.Code = p.code
+		return
+	}
+	near := m.surroundings(h.at)
+	if p.above != (icd.Code{}) {
+		h.Stated = p.above
+		if parent := m.place(p.above); m.supported(parent, near, h.at).at&^h.at != 0 {
+			p = parent
+		}
+	}
+	for stated := true; len(p.branches) > 0; {
+		choice := m.supported(p, near, h.at)
+		if choice.at == 0 {
+			choice.branch, stated = p.fallback, false
+			h.Traits.set(traitGuessed, p.guessed)
+		}
+		h.Traits.set(traitRefined, choice.at&^h.at != 0)
+		h.at |= choice.at
+		if p = m.place(p.branches[choice.branch].code); stated {
+			h.Stated = p.code
+		}
+	}
+	h.Code = p.code
+}
+
+// surroundings returns the tokens that may add detail to the phrase at: those of
+// its own clause and context, and of the sides only the nearest.
+func (m *matcher) surroundings(at positions) positions {
+	tokens, near := m.sentence.tokens, at.hull()
+	context := tokens[at.last()].state.context()
+	for i := at.first(); i > max(at.first()-detailReach, 0) && !(m.commas | m.breaks).has(i) && !m.ands.has(i-1) && !m.links.has(i-1); i-- {
+		near |= 1 << (i - 1)
+	}
+	for i := at.last() + 1; i < min(at.last()+1+detailReach, len(tokens)) && !(m.breaks | m.ands).has(i); i++ {
+		// Past a comma, only modifiers still belong: "knee pain, left".
+		if tokens[i].state.context() != context || near.inner()&^at.hull()&m.commas != 0 && m.content.has(i) || m.commas.has(i) && !m.modifiers.has(i) {
+			break
+		}
+		near |= 1 << i
+	}
+	return near&^m.sides | m.nearest(near&m.sides, at)
+}
+
+type choice struct {
+	branch int
+	at     positions
+}
+
+// supported returns the branch of p with the most detail in near, or no positions.
+// An ICD-10-PCS code needs only more of its details present than absent.
+func (m *matcher) supported(p *place, near, phrase positions) (best choice) {
+	most, lenient := 0, isPCS(p.code)
+	for i, b := range p.branches {
+		for _, detail := range b.details {
+			var at positions
+			worth := 0
+			for _, word := range detail {
+				if found := m.at[word] & near; found != 0 {
+					at, worth = at|m.nearest(found, phrase), worth+3
+				} else if worth--; !lenient {
+					worth = 0
+					break
+				}
+			}
+			if worth > most {
+				best, most = choice{i, at}, worth
+			}
+		}
+	}
+	return best
+}
+
+func (m *matcher) place(code icd.Code) *place {
+	if p, ok := m.ix.places.Load(code); ok {
+		return p.(*place)
+	}
+	table := m.ix.table
+	p := m.branchesOf(code)
+	if parent, ok := table.Parent(code); ok && parent.WellFormed() && !isPCS(code) && isUnspecified(table.Title(code)) {
+		if above := m.branchesOf(parent); len(above.branches) > 0 && above.branches[above.fallback].code == code {
+			p.above = parent
+		}
+	}
+	if chapter, ok := table.Chapter(code); ok && code.Kind() == icd.Diagnosis {
+		title := strings.ToLower(table.Title(chapter))
+		for _, c := range chapters {
+			if strings.Contains(title, c.word) {
+				p.chapter, p.about = c.trait, c.word
+				break
+			}
+		}
+	}
+	m.ix.places.Store(code, p)
+	return p
+}
+
+func isUnspecified(title string) bool { return strings.Contains(title, "nspecified") }
+
+// chapters are told by a word of their titles, which both revisions share.
+var chapters = []struct {
+	word  string
+	trait int
+}{
+	{"pregnan", traitBias}, {"perinatal", traitBias}, {"symptoms", traitSymptom}, {"external causes of", traitExternal},
+	{"injury", traitInjury}, {"health status", traitStatus}, {"congenital", traitCongenital}, {"neoplasms", traitNeoplasm},
+}
+
+func (m *matcher) branchesOf(code icd.Code) *place {
+	table := m.ix.table
+	p := &place{code: code}
+	if table.Billable(code) {
+		return p
+	}
+	var inherited []concept
+	for _, w := range m.parse(table.Title(code), false) {
+		inherited = append(inherited, w.words...)
+	}
+	least := 1 << 30
+	for i, child := range table.Children(code) {
+		b := branch{code: child}
+		cost, claims := 1<<20, 0
+		for _, w := range m.parse(table.Title(child), false) {
+			detail := slices.DeleteFunc(slices.Clone(w.words), func(c concept) bool { return slices.Contains(inherited, c) })
+			b.details = append(b.details, detail)
+			if c := fallbackCost(w.shape, len(detail), child); c < cost {
+				cost, claims = c, len(detail)
+			}
+		}
+		if p.branches = append(p.branches, b); cost < least {
+			least, p.fallback = cost, i
+			p.guessed = claims > 0 && !hasEncounter(child) && !isPCS(child) && !isUnspecified(table.Title(child))
+		}
+	}
+	return p
+}
+
+// fallbackCost is low for the child that ICD's conventions choose when a note says no more.
+// Among equals the first wins, which is the closed fracture, the initial encounter and the open approach.
+func fallbackCost(s shape, details int, child icd.Code) int {
+	cost := 4 * details
+	switch {
+	case isPCS(child):
+	case s&(shapeUnspecified|shapeOther) == shapeUnspecified:
+		cost -= 7
+	case s&shapeUnspecified != 0:
+		cost -= 5
+	case s&shapeOther != 0:
+		cost += 2
+	}
+	if s&shapeWithout != 0 {
+		cost--
+	}
+	return cost
+}

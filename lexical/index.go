@@ -1,0 +1,338 @@
+package lexical
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/icdlab/icdlab/icd"
+)
+
+// Options add to what an [Index] knows, or narrow it. The zero value is usable.
+type Options struct {
+	// Kind limits the index to diagnoses or procedures.
+	Kind icd.Kind
+	// Terms are the user's own. They outrank all others of the same words.
+	Terms []icd.Term
+	// Variants are further spellings, inflections and synonyms of words.
+	Variants []Variant
+}
+
+// A Variant says that a note may write Term as Variant.
+type Variant struct{ Term, Variant string }
+
+// An Index finds the codes of one table in notes. It is safe for concurrent use.
+//
+// It holds each term as a set of words, in a tree that starts from the rarest.
+// A sentence thus meets only the terms whose rarest word it has, in any order.
+type Index struct {
+	table    *icd.Table
+	options  Options
+	language *language
+
+	concepts map[string]concept
+	rarity   []float32 // by concept: the log of terms over terms that hold it
+	roots    []int32   // by concept: its node, or 0
+	nodes    []node
+	terms    []term
+
+	left, right, bilateral concept
+	pregnancy, newborn     []concept
+
+	matchers sync.Pool
+	places   sync.Map // icd.Code → *place
+	profiles sync.Map // icd.Code → *profile
+	byFamily func() map[icd.Code][]icd.Term
+}
+
+// A node stands for the words on the way to it. Its children and terms are ranges.
+type node struct {
+	word                   concept
+	firstChild, childCount int32
+	firstTerm, termCount   int32
+}
+
+// A term is a wording and the code that it names.
+type term struct {
+	wording
+	code   icd.Code
+	source source
+	rivals uint8 // other categories that claim the same words
+}
+
+// A source is where a term comes from. The earlier source has the last word.
+type source uint8
+
+const (
+	fromUser source = iota
+	fromKnowledge
+	fromTitle
+	fromIndex
+	fromInclusion
+	fromReference
+)
+
+// NewIndex indexes the titles and terms of the codes that table has in its year.
+func NewIndex(table *icd.Table, options Options) (*Index, error) {
+	ix := &Index{table: table, options: options, language: builtinLanguage(), concepts: map[string]concept{"": 0}}
+	if len(options.Variants) > 0 {
+		ix.language = newLanguage(options.Variants)
+	}
+	var published []icd.Term
+	var err error
+	var loading sync.WaitGroup
+	loading.Go(func() { published, err = table.Terms(options.Kind) })
+
+	b := builder{ix: ix, parser: parser{reader: newReader(ix.language, ix.intern)}}
+	b.addTitles()
+	for _, t := range options.Terms {
+		b.add(t.Code, t.Text, fromUser, false)
+	}
+	for _, t := range knownTerms(table) {
+		b.add(t.Code, t.Text, fromKnowledge, false)
+	}
+	if loading.Wait(); err != nil {
+		return nil, err
+	}
+	for _, t := range published {
+		b.addPublished(t)
+	}
+	words := func(list string) (concepts []concept) {
+		for word := range strings.FieldsSeq(list) {
+			concepts = append(concepts, ix.intern(ix.language.stem(word)))
+		}
+		return concepts
+	}
+	sides := words("left right bilateral")
+	ix.left, ix.right, ix.bilateral = sides[0], sides[1], sides[2]
+	ix.pregnancy = words("pregnancy gestation gravida primigravida postpartum puerperium antepartum cesarean obstetric trimester")
+	ix.newborn = words("newborn infant preterm apgar")
+	b.finish()
+	ix.matchers.New = func() any { return newMatcher(ix) }
+	ix.byFamily = sync.OnceValue(func() map[icd.Code][]icd.Term {
+		return groupByFamily(options.Terms, knownTerms(table), published)
+	})
+	return ix, nil
+}
+
+func (ix *Index) intern(stem string) concept {
+	c, ok := ix.concepts[stem]
+	if !ok {
+		c = concept(len(ix.concepts))
+		ix.concepts[stem] = c
+	}
+	return c
+}
+
+// knownTerms returns the terms of knowledge/terms.txt for table's revision.
+func knownTerms(table *icd.Table) []icd.Term {
+	var terms []icd.Term
+	kind := icd.Diagnosis
+	for line := range knowledgeLines(termsFile) {
+		if line == "[procedures]" {
+			kind = icd.Procedure
+			continue
+		}
+		fields := strings.SplitN(line, " ", 3)
+		spelled := fields[0]
+		if table.Revision() == icd.ICD9 {
+			spelled = fields[1]
+		}
+		if code, err := icd.Parse(table.Revision(), kind, spelled); err == nil && spelled != "-" {
+			for text := range items(fields[2]) {
+				terms = append(terms, icd.Term{Code: code, Source: "common", Text: text})
+			}
+		}
+	}
+	return terms
+}
+
+type builder struct {
+	parser
+	ix    *Index
+	terms []term
+	words []concept // backs the terms' words
+}
+
+func (b *builder) add(code icd.Code, text string, from source, split bool) {
+	if !b.ix.options.Kind.Includes(code) || !code.WellFormed() {
+		return
+	}
+	for _, w := range b.parse(text, split) {
+		if cap(b.words)-len(b.words) < len(w.words) {
+			b.words = make([]concept, 0, 1<<16)
+		}
+		b.words = append(b.words, w.words...)
+		w.words = b.words[len(b.words)-len(w.words):]
+		b.terms = append(b.terms, term{wording: w, code: code, source: from})
+	}
+}
+
+// addTitles leaves out the codes that differ from their parent only by encounter
+// or, in ICD-10-PCS, by approach and device: descending finds those.
+func (b *builder) addTitles() {
+	table := b.ix.table
+	prefix := ""
+	for code := range table.All(b.ix.options.Kind) {
+		switch text := code.String(); {
+		case isPCS(code):
+			if len(text) == 7 && text[:4] != prefix && table.Billable(code) {
+				prefix = text[:4]
+				group, _ := icd.Parse(icd.ICD10, icd.Procedure, prefix)
+				b.add(group, table.Title(group), fromTitle, false)
+			}
+		case !hasEncounter(code) && current(table, code):
+			b.add(code, table.Title(code), fromTitle, !table.Billable(code))
+		}
+	}
+	for _, detail := range []string{"percutaneous endoscopic external open natural artificial opening diagnostic", "subsequent sequela closed healing"} {
+		b.parse(detail, false)
+	}
+}
+
+func isPCS(code icd.Code) bool { return code.Revision() == icd.ICD10 && code.Kind() == icd.Procedure }
+
+// hasEncounter reports whether code has a seventh character.
+func hasEncounter(code icd.Code) bool { return !isPCS(code) && len(code.String()) == 8 }
+
+func current(table *icd.Table, code icd.Code) bool {
+	state := table.State(code)
+	return state == icd.Valid || state == icd.Incomplete
+}
+
+// neoplasmColumns reword the columns of the Table of Neoplasms.
+var neoplasmColumns = strings.NewReplacer("Malignant Primary", "malignant", "Ca in situ", "in situ",
+	"Unspecified Behavior", "unspecified", "Uncertain Behavior", "uncertain")
+
+func (b *builder) addPublished(t icd.Term) {
+	from := fromIndex
+	switch t.Source {
+	case "inclusion", "includes":
+		from = fromInclusion
+	case "index_see", "external_index_see", "index_also", "index_manifestation":
+		from = fromReference
+	case "neoplasm":
+		t.Text = neoplasmColumns.Replace(t.Text)
+		if site, ok := strings.CutSuffix(t.Text, "Malignant Secondary"); ok {
+			_, site, _ = strings.Cut(site, " > ")
+			t.Text = site + "metastasis"
+		}
+	case "drug":
+		// Of a drug's six columns, only poisoning has wording that notes use; intent is accidental by default.
+		drug, ok := strings.CutSuffix(t.Text, " Accidental (unintentional)")
+		if !ok {
+			if drug, ok = strings.CutSuffix(t.Text, " Accidental"); !ok {
+				return
+			}
+		}
+		t.Text = drug
+	}
+	b.add(t.Code, t.Text, from, false)
+}
+
+// finish orders each term's words by rarity, and builds the tree.
+func (b *builder) finish() {
+	ix := b.ix
+	counts := make([]int32, len(ix.concepts))
+	for _, t := range b.terms {
+		for _, word := range t.words {
+			counts[word]++
+		}
+	}
+	ix.rarity = make([]float32, len(counts))
+	for word, n := range counts {
+		ix.rarity[word] = float32(math.Log(float64(len(b.terms)+1) / float64(n+1)))
+	}
+	ends := make([]int32, len(counts)+1)
+	for _, t := range b.terms {
+		slices.SortFunc(t.words, func(x, y concept) int { return cmp.Or(cmp.Compare(counts[x], counts[y]), cmp.Compare(x, y)) })
+		ends[t.words[0]+1]++
+	}
+	for word := range counts {
+		ends[word+1] += ends[word]
+	}
+	order := make([]*term, len(b.terms))
+	for i := range b.terms {
+		first := b.terms[i].words[0]
+		order[ends[first]] = &b.terms[i]
+		ends[first]++
+	}
+	ix.roots, ix.nodes = make([]int32, len(counts)), make([]node, 1, 2*len(order)+1)
+	ix.terms = make([]term, 0, len(order))
+	start := int32(0)
+	for word := range counts {
+		if group := order[start:ends[word]]; len(group) > 0 {
+			slices.SortFunc(group, func(x, y *term) int {
+				if c := slices.Compare(x.words, y.words); c != 0 {
+					return c
+				}
+				return comparePrecedence(x, y)
+			})
+			ix.roots[word] = int32(len(ix.nodes))
+			ix.nodes = append(ix.nodes, node{word: concept(word)})
+			b.fill(ix.roots[word], group, 1)
+		}
+		start = ends[word]
+	}
+}
+
+// comparePrecedence orders the terms of the same words, the likeliest meaning first.
+func comparePrecedence(x, y *term) int {
+	rank := func(t *term) int {
+		if t.source <= fromKnowledge {
+			return int(t.source)
+		}
+		r := int(t.source)
+		if t.shape&(shapeOther|shapeUnspecified) == shapeOther {
+			r += 4
+		}
+		if t.shape&(shapeHalf|shapeElsewhere) != 0 {
+			r += 6
+		}
+		return r
+	}
+	return cmp.Or(cmp.Compare(x.code.Kind(), y.code.Kind()), cmp.Compare(rank(x), rank(y)),
+		-cmp.Compare(x.shape&shapeUnspecified, y.shape&shapeUnspecified),
+		cmp.Compare(x.shape&shapeWithout, y.shape&shapeWithout),
+		cmp.Compare(len(x.code.String()), len(y.code.String())), icd.Compare(x.code, y.code), cmp.Compare(x.shape, y.shape))
+}
+
+// fill gives a node its terms and children. The sorted terms of group share depth words.
+func (b *builder) fill(at int32, group []*term, depth int) {
+	ix := b.ix
+	ix.nodes[at].firstTerm = int32(len(ix.terms))
+	for ; len(group) > 0 && len(group[0].words) == depth; group = group[1:] {
+		t := group[0]
+		if ix.nodes[at].termCount > 0 {
+			best := &ix.terms[len(ix.terms)-1]
+			if best.code.Kind() == t.code.Kind() && (t.source != fromUser || t.code == best.code) {
+				if best.code.Family() != t.code.Family() && best.source > fromKnowledge && best.rivals < 9 {
+					best.rivals++
+				}
+				continue
+			}
+		}
+		if t.source != fromUser && t.source != fromTitle && !current(ix.table, t.code) {
+			continue
+		}
+		ix.terms = append(ix.terms, *t)
+		ix.nodes[at].termCount++
+	}
+	first := int32(len(ix.nodes))
+	for i, t := range group {
+		if i == 0 || t.words[depth] != group[i-1].words[depth] {
+			ix.nodes = append(ix.nodes, node{word: t.words[depth]})
+		}
+	}
+	ix.nodes[at].firstChild, ix.nodes[at].childCount = first, int32(len(ix.nodes))-first
+	for child := first; len(group) > 0; child++ {
+		n := 1
+		for n < len(group) && group[n].words[depth] == group[0].words[depth] {
+			n++
+		}
+		b.fill(child, group[:n], depth+1)
+		group = group[n:]
+	}
+}

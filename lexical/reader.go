@@ -1,0 +1,203 @@
+package lexical
+
+import (
+	"slices"
+	"strings"
+)
+
+// A concept numbers a canonical stem. Zero is a word that no term holds.
+type concept int32
+
+// A sense is what a word, or a phrase that was rewritten, stands for.
+type sense struct {
+	form    string
+	stem    string
+	role    role
+	own     []concept
+	implied []concept
+	rewrite *phraseTree
+	trigger *phraseTree
+}
+
+// A token is a word of a sentence, or several that were read as one.
+type token struct {
+	Span
+	*sense
+	before   pause
+	capitals bool
+	cue      cue
+	state    state
+}
+
+// A reader turns sentences into tokens. It caches senses, so each goroutine needs its own.
+type reader struct {
+	language *language
+	number   func(stem string) concept
+	senses   map[string]*sense
+	rewrites map[*phraseTree]*sense
+	scanner  scanner
+	joined   []byte
+}
+
+const (
+	// mostSenses bounds the cache, whatever the notes hold.
+	mostSenses = 200_000
+	// longestWord is above any clinical word; the rest of a longer one is ignored.
+	longestWord = 64
+)
+
+func newReader(l *language, number func(string) concept) *reader {
+	return &reader{language: l, number: number, senses: map[string]*sense{}, rewrites: map[*phraseTree]*sense{}}
+}
+
+// read appends the tokens of text[span] to tokens[:0].
+func (r *reader) read(tokens []token, text string, span Span) []token {
+	return r.label(r.rewrite(r.split(tokens[:0], text, span), r.rewritten))
+}
+
+func (r *reader) split(tokens []token, text string, span Span) []token {
+	s := &r.scanner
+	s.text, s.at = text[:span.End], span.Start
+	for s.next() {
+		if n := len(tokens); n > 0 && s.before <= pauseHyphen && joinsNext(tokens[n-1].sense, s.before) {
+			last := &tokens[n-1]
+			r.joined = append(append(r.joined[:0], last.form...), s.word...)
+			last.sense, last.End = r.sense(r.joined), s.span.End
+			continue
+		}
+		tokens = append(tokens, token{Span: s.span, sense: r.sense(s.word), before: s.before, capitals: s.upper == len(s.word)})
+	}
+	s.text = ""
+	return tokens
+}
+
+// joinsNext reports whether a word is only the first half of one: non-Hodgkin, gastro-esophageal.
+func joinsNext(first *sense, between pause) bool {
+	if between == pauseHyphen {
+		return first.role&rolePrefix != 0 || len(first.form) > 4 && first.form[len(first.form)-1] == 'o'
+	}
+	return between == 0 && first.form == "non"
+}
+
+func (r *reader) sense(word []byte) *sense {
+	word = word[:min(len(word), longestWord)]
+	if s, ok := r.senses[string(word)]; ok {
+		return s
+	}
+	if len(r.senses) >= mostSenses {
+		clear(r.senses)
+	}
+	text := string(word)
+	s := &sense{form: formOf(text), stem: r.language.stem(text)}
+	s.role, s.rewrite, s.trigger = roles()[s.form], r.language.rewrites.next[s.form], r.language.triggers.next[s.form]
+	if _, adjective := stemOf(text); adjective {
+		s.role |= roleAdjective
+	}
+	if s.stem == "bilater" {
+		s.role = roleSide | roleModifier
+	}
+	if isDigit(text[0]) {
+		s.role |= roleNumber
+	}
+	if s.role&roleStop == 0 {
+		s.own = []concept{r.number(s.stem)}
+	}
+	for _, implied := range Words(r.language.implications(s.form, s.stem)) {
+		s.implied = append(s.implied, r.number(r.language.stem(string(implied))))
+	}
+	r.senses[text] = s
+	return s
+}
+
+// rewrite merges each known phrase into one token.
+func (r *reader) rewrite(tokens []token, senseOf func(*phraseTree) *sense) []token {
+	out := tokens[:0]
+	for i := 0; i < len(tokens); i++ {
+		t := tokens[i]
+		if t.rewrite != nil {
+			node, n := longestPhrase(t.rewrite, tokens[i:], func(p *phraseTree) bool { return p.rewrite != "" })
+			if n > 0 && (!node.capitals || t.capitals && !shouted(tokens, i)) {
+				i += n - 1
+				t.sense, t.End = senseOf(node), tokens[i].End
+			}
+		}
+		out = append(out, t)
+	}
+	return out
+}
+
+// shouted reports whether tokens[i] is a word in a run of capitals, not an abbreviation.
+func shouted(tokens []token, i int) bool {
+	return i+1 < len(tokens) && tokens[i+1].capitals && tokens[i+1].before == 0 && tokens[i+1].End-tokens[i+1].Start > 4
+}
+
+// longestPhrase follows tokens down from the node of the first, and returns the
+// last complete node and the number of tokens that lead to it.
+func longestPhrase(node *phraseTree, tokens []token, complete func(*phraseTree) bool) (found *phraseTree, n int) {
+	for i := 1; node != nil; i++ {
+		if complete(node) {
+			found, n = node, i
+		}
+		if i == len(tokens) || node.next == nil || tokens[i].before&(pauseComma|pauseColon|pauseSemicolon) != 0 {
+			break
+		}
+		node = node.next[tokens[i].form]
+	}
+	return found, n
+}
+
+// rewritten returns the sense of a phrase. Its meaning may hold phrases in turn, one level deep.
+func (r *reader) rewritten(node *phraseTree) *sense {
+	if s, ok := r.rewrites[node]; ok {
+		return s
+	}
+	words := func(node *phraseTree) []token { return r.split(nil, node.rewrite, Span{0, len(node.rewrite)}) }
+	s := merged(r.label(r.rewrite(words(node), func(inner *phraseTree) *sense { return merged(r.label(words(inner))) })))
+	r.rewrites[node] = s
+	return s
+}
+
+func merged(tokens []token) *sense {
+	if len(tokens) == 1 {
+		return tokens[0].sense
+	}
+	s := &sense{}
+	var stems []string
+	for _, t := range tokens {
+		if t.role&(roleStop|roleFiller) == 0 && !slices.Contains(stems, t.stem) {
+			stems = append(stems, t.stem)
+			s.own, s.implied = append(s.own, t.own...), append(s.implied, t.implied...)
+		}
+		s.role |= t.role & roleSide
+	}
+	s.stem = strings.Join(stems, " ")
+	return s
+}
+
+var romanNumbers = map[string]string{"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "one": "1", "two": "2",
+	"iiia": "3a", "iiib": "3b", "vii": "7", "viii": "8", "ix": "9"}
+
+// label ties a number or letter to the word before it, so that the 2 of
+// "type 2" is not met by any 2 in the sentence.
+func (r *reader) label(tokens []token) []token {
+	for i := 1; i < len(tokens); i++ {
+		head, t := tokens[i-1].sense, &tokens[i]
+		if head.role&roleLabelled == 0 || t.before&^(pauseHyphen|pauseWide) != 0 || t.form == "" {
+			continue
+		}
+		label, roman := romanNumbers[t.form]
+		if !roman {
+			label = t.form
+		}
+		if len(label) == 1 && (label != "a" || t.capitals) || len(label) <= 3 && strings.ContainsAny(label, "0123456789") {
+			r.joined = append(append(r.joined[:0], head.form...), label...)
+			labelled := *r.sense(r.joined)
+			labelled.role = roleLabel | roleModifier
+			if len(label) == 2 && isDigit(label[0]) && !isDigit(label[1]) { // stage 3a is stage 3
+				labelled.implied = r.sense(r.joined[:len(r.joined)-1]).own
+			}
+			t.sense = &labelled
+		}
+	}
+	return tokens
+}
