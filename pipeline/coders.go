@@ -10,6 +10,7 @@ import (
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/evalrun/coder"
+	"github.com/icdlab/icdlab/evalrun/probe"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/llm"
 )
@@ -32,6 +33,7 @@ type CodeConfig struct {
 	Predictions string `json:"predictions,omitempty"`
 
 	coder.Options
+	Probe probe.Options `json:"probe"`
 }
 
 func (c *CodeConfig) inputs() []inputPath {
@@ -39,7 +41,7 @@ func (c *CodeConfig) inputs() []inputPath {
 }
 
 func defaultCodeConfig() CodeConfig {
-	return CodeConfig{Coder: "direct", Options: coder.DefaultOptions()}
+	return CodeConfig{Coder: "direct", Options: coder.DefaultOptions(), Probe: probe.DefaultOptions()}
 }
 
 // A coderType says how to make one kind of coder.
@@ -51,6 +53,7 @@ type coderType struct {
 
 var coderTypes = map[string]coderType{
 	"direct": modelCoder(coder.Direct),
+	"probe":  {fits: true, build: fitProbe},
 }
 
 func modelCoder(build func(coder.Setup) (coder.Coder, error)) coderType {
@@ -73,6 +76,11 @@ func (c CodeConfig) Validate() error {
 		return fmt.Errorf("unknown coder %q; use one of %s", c.Coder, strings.Join(CoderNames(), ", "))
 	case c.Fit != "" && !kind.fits:
 		return fmt.Errorf("the %s coder learns nothing from a corpus; drop --fit", c.Coder)
+	case c.Fit == "" && c.Coder == "probe":
+		return fmt.Errorf("the probe learns from a labelled corpus; name one with --fit")
+	}
+	if err := c.Probe.Validate(); err != nil {
+		return err
 	}
 	_, err := c.selection(0)
 	return err

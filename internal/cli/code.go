@@ -34,6 +34,7 @@ a status that says how it went. Score the predictions with 'icdlab eval'.`,
 	flags.StringVar(&c.Split, "split", "", "use only this `split`: train, dev or test")
 	flags.IntVar(&c.Limit, "limit", 0, "use a seeded sample of `N` records")
 	flags.BoolVar(&c.JSONSchema, "json-schema", false, "make the direct coder ask for structured output")
+	probeFlags(cmd, &c.Probe)
 	kindFlag(cmd, &c.Kind)
 	a.seedFlag(cmd)
 	a.promptsFlag(cmd)

@@ -1,0 +1,207 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+)
+
+// The loss is a squared hinge: a positive row wants an evidence of 1 or more, and a
+// negative one of slack or less. Weights are not negative and there is no intercept, so
+// evidence estimates a probability and one threshold suits rare and common labels alike.
+// These values came from cross-validation on CodiEsp's training split.
+const (
+	slack = 0.1
+	// ridge is the penalty on a label's strongest term. A weaker one pays more, by the
+	// square of the ratio, which is what lets two or three examples single out a word.
+	ridge = 1.5
+	lasso = 0.1
+	// smoothing is added to a term's frequency, so that words seen once look weaker.
+	smoothing = 3
+	sweeps    = 6
+	// A label's shortlist holds fewestTerms, and one more for every examplesPerTerm.
+	fewestTerms     = 16
+	examplesPerTerm = 4
+)
+
+// weights lists, by term, what the term adds to each label's evidence.
+type weights [][]weight
+
+type weight struct {
+	label int32
+	value float32
+}
+
+// evidence returns the labels whose weights over terms add up to more than floor, with those sums.
+func (w weights) evidence(terms []term, labels []icd.Code, floor float64) corpus.Scores {
+	sums := make([]float64, len(labels))
+	for _, t := range terms {
+		if int(t) < len(w) { // the vocabulary may have grown since
+			for _, weight := range w[t] {
+				sums[weight.label] += float64(weight.value)
+			}
+		}
+	}
+	found := corpus.Scores{Values: sums[:0]}
+	for label, sum := range sums {
+		if sum > floor {
+			found.Codes, found.Values = append(found.Codes, labels[label]), append(found.Values, sum)
+		}
+	}
+	return found
+}
+
+// learn fits every label on all rows but the hidden ones.
+func (m *matrix) learn(ctx context.Context, hidden []int32, maxTerms int) (weights, error) {
+	shared := learner{matrix: m, maxTerms: maxTerms, shown: len(m.rows) - len(hidden), frequency: make([]int32, len(m.columns))}
+	shared.cells = slices.Repeat([]cell{negative}, len(m.rows))
+	for t, column := range m.columns {
+		shared.frequency[t] = int32(len(column))
+	}
+	for _, row := range hidden {
+		shared.cells[row].sign = 0
+		for _, t := range m.rows[row].terms {
+			shared.frequency[t]--
+		}
+	}
+	byLabel := make([][]candidate, len(m.labels))
+	var next atomic.Int32
+	var running sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		running.Go(func() {
+			l := shared
+			l.cells, l.together = slices.Clone(l.cells), make([]int32, len(m.columns))
+			for label := next.Add(1) - 1; int(label) < len(byLabel) && ctx.Err() == nil; label = next.Add(1) - 1 {
+				byLabel[label] = l.fit(m.positives[label])
+			}
+		})
+	}
+	running.Wait()
+	w := make(weights, len(m.columns))
+	for label, candidates := range byLabel {
+		for _, c := range candidates {
+			w[c.term] = append(w[c.term], weight{int32(label), c.weight})
+		}
+	}
+	return w, ctx.Err()
+}
+
+// A learner fits one label after another, and reuses its buffers.
+type learner struct {
+	*matrix
+	maxTerms  int
+	shown     int
+	frequency []int32 // by term: the shown rows that hold it
+	cells     []cell  // by row
+
+	together   []int32 // by term: the positive rows that hold it; zero between labels
+	met        []term
+	own        []int32
+	candidates []candidate
+}
+
+// A cell is a row's part in the loss, which is the square of excess where that is above 0.
+// A unit of evidence adds sign to excess: below 0 for a positive row, and 0 for a hidden one.
+type cell struct{ excess, sign float32 }
+
+// The cells of rows without evidence.
+var positive, negative = cell{1, -1}, cell{-slack, 1}
+
+type candidate struct {
+	term             term
+	strength, weight float32
+}
+
+// fit returns the terms with a weight for the label that the given rows carry.
+func (l *learner) fit(positives []int32) []candidate {
+	l.own = l.own[:0]
+	for _, row := range positives {
+		if l.cells[row].sign != 0 {
+			l.own, l.cells[row] = append(l.own, row), positive
+		}
+	}
+	candidates := l.shortlist()
+	for range sweeps {
+		for i := range candidates {
+			weakness := candidates[0].strength / candidates[i].strength
+			l.descend(&candidates[i], min(ridge*weakness*weakness, 1e9))
+		}
+	}
+	for _, c := range candidates {
+		for _, row := range l.columns[c.term] {
+			l.cells[row].excess = negative.excess
+		}
+	}
+	for _, row := range l.own {
+		l.cells[row] = negative
+	}
+	return slices.Clone(slices.DeleteFunc(candidates, func(c candidate) bool { return c.weight == 0 }))
+}
+
+// descend moves one weight downhill. The term's frequency bounds the loss's curvature, so no step overshoots.
+func (l *learner) descend(c *candidate, penalty float32) {
+	cells, column := l.cells, l.columns[c.term]
+	slope := float32(penalty*c.weight) + lasso // the conversion rules out a fused multiply-add
+	for _, row := range column {
+		// Without a branch, which would be mispredicted half the time.
+		bits := math.Float32bits(cells[row].excess)
+		slope += math.Float32frombits(bits&^uint32(int32(bits)>>31)) * cells[row].sign
+	}
+	if step := max(-slope/(float32(l.frequency[c.term])+penalty), -c.weight); step != 0 {
+		c.weight += step
+		for _, row := range column {
+			cells[row].excess += step * cells[row].sign
+		}
+	}
+}
+
+// shortlist returns the terms that would lower the loss most by themselves, best first.
+func (l *learner) shortlist() []candidate {
+	met, together := l.met[:0], l.together
+	for _, row := range l.own {
+		for _, t := range l.rows[row].terms {
+			if together[t]++; together[t] == 1 {
+				met = append(met, t)
+			}
+		}
+	}
+	size := min(fewestTerms+len(l.own)/examplesPerTerm, l.maxTerms)
+	list, weakest := l.candidates[:0], float32(0)
+	keepBest := func() {
+		if slices.SortFunc(list, l.stronger); len(list) >= size {
+			list, weakest = list[:size], list[size-1].strength
+		}
+	}
+	// The 1 leaves a label that every row carries something to learn from.
+	prevalence := float32(len(l.own)) / float32(l.shown+1)
+	for _, t := range met {
+		frequency := float32(l.frequency[t])
+		surplus := float32(together[t]) - float32(prevalence*frequency)
+		together[t] = 0
+		if strength := surplus * surplus / (frequency + smoothing); surplus > 0 && strength >= weakest {
+			if list = append(list, candidate{term: t, strength: strength}); len(list) == 2*size {
+				keepBest()
+			}
+		}
+	}
+	keepBest()
+	l.met, l.candidates = met, list
+	return list
+}
+
+// stronger orders candidates. Of equals, the longer word is more likely the medical one.
+func (l *learner) stronger(a, b candidate) int {
+	if a.strength != b.strength {
+		return cmp.Compare(b.strength, a.strength)
+	}
+	x, y := l.stems[a.term], l.stems[b.term]
+	return cmp.Or(len(y)-len(x), strings.Compare(x, y))
+}
