@@ -5,11 +5,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/wordmap"
 )
 
-// This file holds shortcuts for the two values that make up most of a large
+// This file holds shortcuts for the values that make up most of a large
 // file. Each gives up at anything unusual, and leaves that to the full decoder.
 
 // plainCodes remembers the spellings that were read without complaint.
@@ -17,8 +19,8 @@ type plainCodes struct {
 	spellings wordmap.Map // to a place in codes
 	places    map[icd.Code]int32
 	codes     []plainCode
-	lists     int // how many have been read
-	buffer    []icd.Code
+	lists     int            // how many have been read
+	words     []wordmap.Word // of the present list
 }
 
 type plainCode struct {
@@ -28,46 +30,120 @@ type plainCode struct {
 
 // read returns the distinct codes of a JSON array of short strings.
 func (p *plainCodes) read(list string, labels *LabelReader) ([]icd.Code, bool) {
-	if !strings.HasPrefix(list, "[") {
+	if _, ok := p.cut(list); !ok {
 		return nil, false
 	}
+	return p.lookUp(labels)
+}
+
+// lookUp returns the distinct codes of the last list cut.
+func (p *plainCodes) lookUp(labels *LabelReader) ([]icd.Code, bool) {
 	p.lists++
-	codes, count := p.buffer[:0], 0
-	for i := 1; i < len(list)-1; i++ {
-		if list[i] == ',' || list[i] == ' ' {
-			continue
-		}
-		if list[i] != '"' || count == MaxCodes {
-			return nil, false
-		}
-		start := i + 1
-		for i = start; i < len(list) && list[i] != '"'; {
-			i++
-		}
-		word, ok := wordmap.Of(list[start:i])
+	codes := make([]icd.Code, 0, len(p.words))
+	for _, word := range p.words {
+		place, ok := p.spellings.Get(word)
 		if !ok {
-			return nil, false
-		}
-		place, known := p.spellings.Get(word)
-		if !known {
-			if place, ok = p.learn(list[start:i], labels); !ok {
+			if place, ok = p.learn(word.String(), labels); !ok {
 				return nil, false
 			}
 			p.spellings.Put(word, place)
 		}
-		count++
 		if c := &p.codes[place]; c.lastList != p.lists {
 			c.lastList, codes = p.lists, append(codes, c.code)
 		}
 	}
-	labels.total += count
-	p.buffer = codes
-	return append(make([]icd.Code, 0, len(codes)), codes...), true
+	labels.total += len(p.words)
+	return codes, true
+}
+
+// cut splits the JSON array of short strings that text starts with, for lookUp.
+// Looking the words up afterwards lets their cache misses overlap.
+func (p *plainCodes) cut(text string) (rest string, ok bool) {
+	p.words = p.words[:0]
+	if text, ok = cutMark(text, '['); !ok {
+		return "", false
+	}
+	if rest, ok = cutMark(text, ']'); ok {
+		return rest, true
+	}
+	for more := true; more; text, more = cutMark(text, ',') {
+		var raw string
+		raw, text, _ = cutString(text)
+		word, ok := wordmap.Of(raw)
+		if !ok || len(p.words) == MaxCodes {
+			return "", false
+		}
+		p.words = append(p.words, word)
+	}
+	return cutMark(text, ']')
+}
+
+// cutMark drops a punctuation mark, and one space after it, from the start of text.
+func cutMark(text string, mark byte) (rest string, ok bool) {
+	switch {
+	case text == "" || text[0] != mark:
+		return text, false
+	case len(text) > 1 && text[1] == ' ':
+		return text[2:], true
+	}
+	return text[1:], true
+}
+
+// cutString returns what stands between the quote that text starts with and the next, escapes and all.
+func cutString(text string) (raw, rest string, ok bool) {
+	if text != "" && text[0] == '"' {
+		if length := strings.IndexByte(text[1:], '"'); length >= 0 {
+			return text[1 : 1+length], text[2+length:], true
+		}
+	}
+	return "", "", false
+}
+
+// isLiteral reports whether raw means itself inside a JSON string.
+func isLiteral(raw string) bool {
+	for i := range len(raw) {
+		if raw[i] < ' ' || raw[i] == '\\' {
+			return false
+		}
+	}
+	return true
+}
+
+// decodePlain reads a line of labels: an object of strings without escapes, and one
+// list of codes. That needs no separate check of its syntax.
+func (d *Decoder) decodePlain(object string, record *Record) bool {
+	text, ok := cutMark(object, '{')
+	listed := false
+	for more := ok; more; text, more = cutMark(text, ',') {
+		var key, value string
+		key, text, _ = cutString(text)
+		if text, ok = cutMark(text, ':'); !ok {
+			return false
+		}
+		switch key {
+		case "codes":
+			text, ok = d.plain.cut(text)
+			listed = true
+		case "id", "patient", "split", "status":
+			value, text, ok = cutString(text)
+			ok = ok && isLiteral(value) && d.decodeField(record, nil, key, gjson.Result{Type: gjson.String, Str: value}) == nil
+		default:
+			return false
+		}
+		if !ok {
+			return false
+		}
+	}
+	if text != "}" || !listed || record.ID == "" {
+		return false
+	}
+	record.Codes, ok = d.plain.lookUp(d.Labels)
+	return ok
 }
 
 func (p *plainCodes) learn(raw string, labels *LabelReader) (place int32, ok bool) {
-	code, err := icd.Parse(labels.revision, icd.AnyKind, strings.Clone(raw))
-	if err != nil || strings.Contains(raw, `\`) {
+	code, err := icd.Parse(labels.revision, icd.AnyKind, raw)
+	if err != nil || !isLiteral(raw) {
 		return 0, false
 	}
 	if place, ok = p.places[code]; !ok {

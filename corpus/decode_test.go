@@ -41,18 +41,20 @@ func TestReadJSONLNamesTheFault(t *testing.T) {
 	const first = `{"id":"1","codes":["I10"],"scores":{"I10":0.5}}` + "\n\n"
 	long := strings.Repeat("a", longLine)
 	for second, want := range map[string]string{
-		`{"id":"1"}`:                        `id "1" repeats line 1`,
-		`{"codes":[]}`:                      `no "id"`,
-		`["I10"]`:                           "expected an object",
-		`{"id":"2","codes":"I10"}`:          "must be a list",
-		`{"id":"2","codes":["401.9"]}`:      "--icd 9",
-		`{"id":"2","codes":["I10"`:          "not valid JSON",
-		`{"id":"2","text":"` + long:         "not valid JSON",
-		`{"id":"2","scores":{"I10":NaN}}`:   "NaN",
-		`{"id":"2","scores":{"I10":1e999}}`: "not a number",
-		`{"id":"2","scores":{"I10":"0.5"}}`: "not a number",
-		`{"id":"2","text":"` + long + `","scores":{"I10":0.5.5}}`:              "not valid JSON",
-		`{"id":"2","x":` + strings.Repeat("[", longLine):                       "nests more than",
+		`{"id":"1"}`:                                              `id "1" repeats line 1`,
+		`{"codes":[]}`:                                            `no "id"`,
+		`["I10"]`:                                                 "expected an object",
+		`{"id":"2","codes":"I10"}`:                                "must be a list",
+		`{"id":"2","codes":["401.9"]}`:                            "--icd 9",
+		`{"id":"2","codes":["I10",]}`:                             "not valid JSON",
+		`{"id":"2","codes":["I10"],}`:                             "not valid JSON",
+		`{"id":"2","codes":["I10"`:                                "not valid JSON",
+		`{"id":"2","text":"` + long:                               "not valid JSON",
+		`{"id":"2","scores":{"I10":NaN}}`:                         "NaN",
+		`{"id":"2","scores":{"I10":1e999}}`:                       "not a number",
+		`{"id":"2","scores":{"I10":"0.5"}}`:                       "not a number",
+		`{"id":"2","text":"` + long + `","scores":{"I10":0.5.5}}`: "not valid JSON",
+		`{"id":"2","x":` + strings.Repeat("[", longLine):          "nests more than",
 		`{"id":"2","codes":[` + strings.Repeat(`"I10",`, MaxCodes) + `"I10"]}`: "more than 10000 codes",
 	} {
 		_, err := readLines(first+second, ReadOptions{})
@@ -101,6 +103,7 @@ func TestCutNumberRoundsAsParseFloatDoes(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	const earlier = `{"id":"0","codes":["I10","E11.9"],"scores":{"I10":0.5,"E11.9":0.25}}`
 	f.Add(earlier)
+	f.Add(`{"id": " a", "split":"Val","status":"ok","codes":["I10", "j189"]}`)
 	f.Add(`{"id":7,"codes":["i10","I10.","e119"],"scores":{"I10":-1E2,"E11.9":12.000000000000001}}`)
 	f.Add(`{"id":"a","procedures":["B420"],"scores":{"":1,"B420":2},"evidence":{"I10":[[0,4]]},"status":"ok"}`)
 	f.Fuzz(func(t *testing.T, object string) {
@@ -108,14 +111,23 @@ func FuzzDecode(f *testing.F) {
 		if _, err := decoder.Decode(earlier, 1); err != nil {
 			t.Fatal(err)
 		}
-		got, gotErr := decoder.Decode(object, 2)
+		got, invalid, gotErr := checkAndDecode(decoder, object, 2)
 		if CheckJSON(object) != nil {
+			if decoder.Decode(object, 2); invalid == nil {
+				t.Fatal("invalid JSON was accepted")
+			}
 			return
 		}
 		// A tab in a list of codes sends it to the full decoder.
 		want, wantErr := NewDecoder(ReadOptions{Predictions: true}).Decode(strings.Replace(object, `,"codes":["`, ",\"codes\":[\t\"", 1), 2)
-		if (gotErr == nil) != (wantErr == nil) || gotErr == nil && !(reflect.DeepEqual(got.Codes, want.Codes) && reflect.DeepEqual(got.Scores, want.Scores)) {
-			t.Fatalf("got %v %v, %v; want %v %v, %v", got.Codes, got.Scores, gotErr, want.Codes, want.Scores, wantErr)
+		if (gotErr == nil) != (wantErr == nil) || gotErr == nil && !sameRecord(got, want) {
+			t.Fatalf("got %+v, %v; want %+v, %v", got, gotErr, want, wantErr)
 		}
 	})
+}
+
+// sameRecord leaves out the values whose own text is kept, or whose spellings may collide.
+func sameRecord(a, b Record) bool {
+	a.Extra, a.Evidence, a.Audit, a.Reason = b.Extra, b.Evidence, b.Audit, b.Reason
+	return reflect.DeepEqual(a, b)
 }

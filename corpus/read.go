@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/wordmap"
 )
 
 // Limits on one record, set far above real use.
@@ -77,6 +78,9 @@ const longLine = 64 << 10
 
 // checkAndDecode returns the error of CheckJSON or else the result of Decode.
 func checkAndDecode(decoder *Decoder, object string, line int) (record Record, invalid, err error) {
+	if record.Line = line; decoder.decodePlain(object, &record) {
+		return record, nil, nil
+	}
 	if len(object) < longLine {
 		if invalid = CheckJSON(object); invalid == nil {
 			record, err = decoder.Decode(object, line)
@@ -124,15 +128,16 @@ func nestsTooDeeply(object string) bool {
 // UniqueIDs passes records on, and fails at an id that the file called name repeats.
 func UniqueIDs(name string, records Records) Records {
 	return func(yield func(Record, error) bool) {
-		lines := map[string]int{}
+		var ids wordmap.Index
+		var lines []int
 		for record, err := range records {
-			if first, repeated := lines[record.ID]; repeated && err == nil {
-				err = fmt.Errorf("%s:%d: id %q repeats line %d; give each record its own id, or merge the two", name, record.Line, record.ID, first)
+			if first, repeated := ids.Add(record.ID); repeated && err == nil {
+				err = fmt.Errorf("%s:%d: id %q repeats line %d; give each record its own id, or merge the two", name, record.Line, record.ID, lines[first])
 			}
 			if !yield(record, err) || err != nil {
 				return
 			}
-			lines[record.ID] = record.Line
+			lines = append(lines, record.Line)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package evalrun
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -64,9 +65,9 @@ func (r *reference) account(p *predictions, result *Result) {
 	result.GoldCodes, result.PredictedCodes = r.counts, r.countCodes(p.sets.Frequencies())
 }
 
-func (r *reference) countCodes(frequencies map[icd.Code]int) (c CodeCounts) {
+func (r *reference) countCodes(frequencies iter.Seq2[icd.Code, int]) (c CodeCounts) {
 	inScope := r.scope().Test()
-	var invented, malformed []icd.Code
+	var invented, malformed commonest
 	for code, count := range frequencies {
 		if !inScope(code) {
 			c.OutOfScope += count
@@ -82,21 +83,36 @@ func (r *reference) countCodes(frequencies map[icd.Code]int) (c CodeCounts) {
 			c.Retired += count
 		default:
 			if c.Invented += count; code.WellFormed() {
-				invented = append(invented, code)
+				invented.add(code, count)
 			} else {
-				c.Malformed, malformed = c.Malformed+count, append(malformed, code)
+				c.Malformed += count
+				malformed.add(code, count)
 			}
 		}
 	}
-	commonest := func(codes []icd.Code) (texts []string) {
-		slices.SortFunc(codes, func(a, b icd.Code) int { return cmp.Or(frequencies[b]-frequencies[a], icd.Compare(a, b)) })
-		for _, code := range codes[:min(len(codes), maxExamples)] {
-			texts = append(texts, fmt.Sprintf("%.20s", code))
-		}
-		return texts
-	}
-	c.InventedExamples, c.MalformedExamples = commonest(invented), commonest(malformed)
+	c.InventedExamples, c.MalformedExamples = invented.texts(), malformed.texts()
 	return c
+}
+
+// commonest holds the maxExamples most frequent of the codes added, in order.
+type commonest []codeCount
+
+type codeCount struct {
+	code  icd.Code
+	count int
+}
+
+func (c *commonest) add(code icd.Code, count int) {
+	added := codeCount{code, count}
+	i, _ := slices.BinarySearchFunc(*c, added, func(a, b codeCount) int { return cmp.Or(b.count-a.count, icd.Compare(a.code, b.code)) })
+	*c = slices.Insert(*c, i, added)[:min(len(*c)+1, maxExamples)]
+}
+
+func (c commonest) texts() (texts []string) {
+	for _, entry := range c {
+		texts = append(texts, fmt.Sprintf("%.20s", entry.code))
+	}
+	return texts
 }
 
 // fewUnits is the number of patients or records below which bootstrap intervals run narrow.

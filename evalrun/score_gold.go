@@ -9,6 +9,7 @@ import (
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/wordmap"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -17,9 +18,10 @@ type reference struct {
 	ScoreOptions
 	sets          *metrics.Sets
 	ids, patients []string
-	// position maps an id to its place in sets, or to notSelected.
-	position map[string]int
-	training *training
+	// everyID numbers the gold file's ids, and positions maps those numbers to places in sets, or to notSelected.
+	everyID   wordmap.Index
+	positions []int
+	training  *training
 	// digest and counts sum up the gold codes, once a run has been scored.
 	digest string
 	counts CodeCounts
@@ -35,7 +37,7 @@ type training struct {
 }
 
 func readReference(gold corpus.Records, options ScoreOptions) (*reference, error) {
-	r := &reference{ScoreOptions: options, sets: new(metrics.Sets), position: map[string]int{}}
+	r := &reference{ScoreOptions: options, sets: new(metrics.Sets)}
 	var reading errgroup.Group
 	if options.Train != nil {
 		reading.Go(func() (err error) {
@@ -51,10 +53,12 @@ func readReference(gold corpus.Records, options ScoreOptions) (*reference, error
 }
 
 func (r *reference) readGold(gold corpus.Records) error {
-	var everyID []string
 	noted := func(yield func(corpus.Record, error) bool) {
 		for record, err := range gold {
-			if everyID = append(everyID, record.ID); !yield(record, err) {
+			if _, repeated := r.everyID.Add(record.ID); repeated && err == nil {
+				err = repeatedID(r.GoldName, record.ID)
+			}
+			if r.positions = append(r.positions, notSelected); !yield(record, err) {
 				return
 			}
 		}
@@ -65,6 +69,8 @@ func (r *reference) readGold(gold corpus.Records) error {
 		if err != nil {
 			return err
 		}
+		number, _ := r.everyID.Find(record.ID)
+		r.positions[number] = len(r.ids)
 		r.sets.Add(record.Codes)
 		r.ids, r.patients = append(r.ids, record.ID), append(r.patients, record.Patient)
 		labelled = labelled || len(record.Codes) > 0
@@ -75,19 +81,18 @@ func (r *reference) readGold(gold corpus.Records) error {
 	if !labelled {
 		return fmt.Errorf(`%s has no record with codes; give the gold labels as "codes"`, r.GoldName)
 	}
-	r.position = make(map[string]int, len(everyID))
-	for i, id := range everyID {
-		if r.position[id] = notSelected; len(r.position) <= i {
-			return repeatedID(r.GoldName, id)
-		}
-	}
-	for i, id := range r.ids {
-		r.position[id] = i
-	}
 	if r.TargetCodes == nil {
 		r.TargetCodes = slices.Collect(maps.Keys(targets))
 	}
 	return nil
+}
+
+// position returns an id's place in sets or notSelected, and whether the gold file has it.
+func (r *reference) position(id string) (int, bool) {
+	if number, known := r.everyID.Find(id); known {
+		return r.positions[number], true
+	}
+	return notSelected, false
 }
 
 // repeatedID is for records made in memory. A file's reader names both lines.

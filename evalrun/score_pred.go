@@ -81,8 +81,8 @@ func (p *predictions) add(record corpus.Record, codes []icd.Code, records corpus
 	if err != nil {
 		return err
 	}
-	position, known := r.position[record.ID]
-	if !known || position == notSelected {
+	position, _ := r.position(record.ID)
+	if position == notSelected {
 		p.sets.Add(nil)
 		return nil
 	}
@@ -110,7 +110,7 @@ func (p *predictions) add(record corpus.Record, codes []icd.Code, records corpus
 func (r *reference) replay(records corpus.Records) func(func(int, []icd.Code, []float64) error) error {
 	return func(add func(int, []icd.Code, []float64) error) error {
 		for record, err := range records {
-			if position, known := r.position[record.ID]; err == nil && known && position != notSelected && record.Scores.Codes != nil {
+			if position, _ := r.position(record.ID); err == nil && position != notSelected && record.Scores.Codes != nil {
 				err = add(position, record.Scores.Codes, record.Scores.Values)
 			}
 			if err != nil {
@@ -150,7 +150,7 @@ func (p *predictions) align(r *reference) error {
 	for row, id := range p.ids {
 		position, known := row, row < len(r.ids) && r.ids[row] == id
 		if !known {
-			position, known = r.position[id]
+			position, known = r.position(id)
 		}
 		switch {
 		case !known:

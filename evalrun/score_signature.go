@@ -2,6 +2,8 @@ package evalrun
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,10 +25,10 @@ func (r *reference) signature(thresholds []*float64, ranked, intervals bool) str
 	add(r.Selection.Limit > 0, "limit:%d|limit-seed:%d", r.Selection.Limit, r.Selection.Seed)
 	add(r.PredField != "codes", "pred-field:%s", r.PredField)
 	add(true, "kind:%s|labels:%s|cutoff:%s|macro:gold-or-predicted", r.Kind, listName(r.LabelCodes), r.Cutoff)
-	add(len(r.CustomFamilies) > 0, "families:%d-%s", len(r.CustomFamilies), digest(r.CustomFamilies))
+	add(len(r.CustomFamilies) > 0, "families:%d-%s", len(r.CustomFamilies), digest(maps.All(r.CustomFamilies)))
 	add(len(r.TargetCodes) > 0, "targets:%s", listName(r.TargetCodes))
 	if r.training != nil {
-		add(true, "train:%d-%s", r.training.records, digest(r.training.counts))
+		add(true, "train:%d-%s", r.training.records, digest(maps.All(r.training.counts)))
 	}
 	used := mapped(thresholds, func(threshold *float64) string {
 		if threshold == nil {
@@ -55,11 +57,11 @@ func listName(codes []icd.Code) string {
 	for _, code := range codes {
 		set[code] = true
 	}
-	return fmt.Sprintf("%d-%s", len(set), digest(set))
+	return fmt.Sprintf("%d-%s", len(set), digest(maps.All(set)))
 }
 
-// digest hashes a map, whatever its order.
-func digest[V any](values map[icd.Code]V) string {
+// digest hashes codes and their values, whatever their order.
+func digest[V any](values iter.Seq2[icd.Code, V]) string {
 	var sum uint64
 	for code, value := range values {
 		sum += seeded.Hash(int64(code.Kind()), code.String(), fmt.Sprint(value))

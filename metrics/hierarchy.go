@@ -109,59 +109,79 @@ func (t *tree) addGroups(nodes []icd.Code, options Options) {
 // nodeCounts are the two ways of counting nodes.
 type nodeCounts struct{ set, cophe smallCounts }
 
-func (c *nodeCounts) add(other nodeCounts) {
-	c.set.add(other.set)
-	c.cophe.add(other.cophe)
+func (c *nodeCounts) add(set, cophe smallCounts) {
+	c.set.add(set)
+	c.cophe.add(cophe)
 }
 
 // countNode scores a node that has the given numbers of codes at or under it.
 func countNode(gold, predicted int32) smallCounts {
-	both := min(gold, predicted)
-	return smallCounts{both, predicted - both, gold - both}
+	excess := predicted - gold
+	fp := excess &^ (excess >> 31) // max(excess, 0), without a branch
+	return smallCounts{predicted - fp, fp, fp - excess}
 }
 
+func atMostOne(count int32) int32 { return int32(uint32(-count) >> 31) }
+
 func (e *Evaluation) scoreHierarchy(t tree, s *scope) {
-	type node struct {
-		parent int32
-		under  [2]int32 // gold and predicted codes of the present record
-		nodeCounts
-	}
-	nodes := make([]node, len(t.parent))
-	for i, parent := range t.parent {
-		nodes[i].parent = parent
-	}
+	paths := t.paths(s)
+	totals := make([]nodeCounts, len(t.parent))
+	// under counts the present record's codes at or under each node: gold in the low half, predicted in the high.
+	under := make([]uint64, len(t.parent))
+	touched := make([]int32, len(t.parent)+1)
+	var visits []int32
 	s.records = make([]nodeCounts, e.gold.Len())
-	touched := make([]int32, len(nodes)+1)
 	for record := range s.records {
-		count := int32(0)
-		for which, side := range [...]*side{&e.gold, &e.predicted} {
-			for _, id := range side.sets[record] {
-				i := side.label[id]
-				if !s.mask[i] {
-					continue
-				}
-				for i != noParent {
-					n := &nodes[i]
-					touched[count] = i // kept only on the first visit, without a branch to mispredict
-					count += 1 - min(n.under[0]+n.under[1], 1)
-					n.under[which]++
-					i = n.parent
-				}
+		count := 0
+		for half, side := range [...]*side{&e.gold, &e.predicted} {
+			set, end := side.sets[record], 0
+			visits = slices.Grow(visits[:0], len(set)*maxPath)[:len(set)*maxPath]
+			for _, id := range set {
+				path := &paths[side.label[id]]
+				*(*[maxPath]int32)(visits[end:]) = path.nodes
+				end += int(path.length)
+			}
+			one := uint64(1) << (32 * half)
+			for _, node := range visits[:end] {
+				before := under[node]
+				touched[count] = node // kept on the first visit only, without a branch to mispredict
+				count += int((before - 1) >> 63)
+				under[node] = before + one
 			}
 		}
 		var total nodeCounts
-		for _, i := range touched[:count] {
-			n := &nodes[i]
-			gold, predicted := n.under[0], n.under[1]
-			counts := nodeCounts{countNode(min(gold, 1), min(predicted, 1)), countNode(gold, predicted)}
-			n.add(counts)
-			total.add(counts)
-			n.under = [2]int32{}
+		for _, node := range touched[:count] {
+			gold, predicted := int32(under[node]), int32(under[node]>>32)
+			set, cophe := countNode(atMostOne(gold), atMostOne(predicted)), countNode(gold, predicted)
+			totals[node].add(set, cophe)
+			total.add(set, cophe)
+			under[node] = 0
 		}
 		s.records[record] = total
 	}
-	s.scores.SetBased = t.sumUp(func(i int) smallCounts { return nodes[i].set })
-	s.scores.CoPHE = t.sumUp(func(i int) smallCounts { return nodes[i].cophe })
+	s.scores.SetBased = t.sumUp(func(i int) smallCounts { return totals[i].set })
+	s.scores.CoPHE = t.sumUp(func(i int) smallCounts { return totals[i].cophe })
+}
+
+const maxPath = len(levelNames)
+
+// A path holds a label and its ancestors.
+type path struct {
+	nodes  [maxPath]int32
+	length int32
+}
+
+// paths returns each label's path. That of a label outside s is empty.
+func (t tree) paths(s *scope) []path {
+	paths := make([]path, len(s.mask))
+	for _, label := range s.members {
+		p := &paths[label]
+		for node := label; node != noParent; node = t.parent[node] {
+			p.nodes[p.length] = node
+			p.length++
+		}
+	}
+	return paths
 }
 
 func (t tree) sumUp(counts func(node int) smallCounts) Hierarchical {

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/icdlab/icdlab/icd"
@@ -94,19 +95,19 @@ func (s *Sets) Pick(records []int) *Sets {
 	return picked
 }
 
-// Frequencies returns how many records carry each code that any does.
-func (s *Sets) Frequencies() map[icd.Code]int {
+// Frequencies yields each code that a record carries, and how many do.
+func (s *Sets) Frequencies() iter.Seq2[icd.Code, int] {
 	counts := make([]int, len(s.codes))
 	for _, set := range s.sets {
 		for _, id := range set {
 			counts[id]++
 		}
 	}
-	frequencies := make(map[icd.Code]int, len(counts))
-	for id, count := range counts {
-		if count > 0 {
-			frequencies[s.codes[id]] = count
+	return func(yield func(icd.Code, int) bool) {
+		for id, count := range counts {
+			if count > 0 && !yield(s.codes[id], count) {
+				return
+			}
 		}
 	}
-	return frequencies
 }

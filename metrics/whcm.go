@@ -1,9 +1,10 @@
 package metrics
 
 import (
-	"maps"
 	"math"
 	"slices"
+
+	"github.com/icdlab/icdlab/internal/wordmap"
 )
 
 // outOfFamily stands for the partner that a code lacks. It sorts after every label.
@@ -77,10 +78,10 @@ func (e *Evaluation) eachOutcome(visit func(o *outcome, cells []pair)) {
 // countCells fills the tally and lays out the matrix.
 func (e *Evaluation) countCells() {
 	labels := make([]smallCounts, len(e.labels))
-	// Most errors have no partner, and arrays are quicker than the map.
-	alone := make([]struct{ gold, predicted int32 }, len(e.labels))
-	counts := map[pair]int32{}
-	e.eachOutcome(func(o *outcome, cells []pair) {
+	var cells []pair
+	var counts []int32
+	var numbers wordmap.Map
+	e.eachOutcome(func(o *outcome, found []pair) {
 		for _, label := range o.hit {
 			labels[label].tp++
 		}
@@ -90,30 +91,21 @@ func (e *Evaluation) countCells() {
 		for _, label := range o.missed {
 			labels[label].fn++
 		}
-		for _, cell := range cells {
-			switch {
-			case cell.predicted() == outOfFamily:
-				alone[cell.gold()].gold++
-			case cell.gold() == outOfFamily:
-				alone[cell.predicted()].predicted++
-			default:
-				counts[cell]++
+		for _, cell := range found {
+			if number, known := numbers.Get(wordmap.Word(cell)); known {
+				counts[number]++
+			} else {
+				numbers.Put(wordmap.Word(cell), int32(len(cells)))
+				cells, counts = append(cells, cell), append(counts, 1)
 			}
 		}
 	})
-	for label, a := range alone {
-		if a.gold > 0 {
-			counts[pairOf(int32(label), outOfFamily)] = a.gold
-		}
-		if a.predicted > 0 {
-			counts[pairOf(outOfFamily, int32(label))] = a.predicted
-		}
-	}
-	cells := slices.Sorted(maps.Keys(counts))
+	slices.Sort(cells)
 	e.matrix = matrix{cells, lines(cells, len(labels), pair.gold, pair.predicted), lines(cells, len(labels), pair.predicted, pair.gold)}
 	e.tally = tally{labels, make([]int32, len(cells))}
 	for i, cell := range cells {
-		e.tally.cells[i] = counts[cell]
+		number, _ := numbers.Get(wordmap.Word(cell))
+		e.tally.cells[i] = counts[number]
 	}
 }
 
