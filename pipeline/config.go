@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/icdlab/icdlab/evalrun"
+	"github.com/icdlab/icdlab/evalrun/gain"
 	"github.com/icdlab/icdlab/generate"
 	"github.com/icdlab/icdlab/generate/sample"
 	"github.com/icdlab/icdlab/icd"
@@ -44,6 +45,7 @@ type Config struct {
 	Code   CodeConfig            `json:"code"`
 	Coders []CodeConfig          `json:"coders,omitempty"`
 	Eval   evalrun.ScoreSettings `json:"eval"`
+	Gain   gain.Settings         `json:"gain"`
 
 	// Checksums are what the inputs were when the run was published.
 	Checksums []Checksum `json:"checksums,omitempty"`
@@ -59,6 +61,7 @@ func DefaultConfig() Config {
 		Generate: generate.DefaultOptions(),
 		Code:     defaultCodeConfig(),
 		Eval:     evalrun.DefaultScoreSettings(),
+		Gain:     gain.DefaultSettings(),
 	}
 }
 

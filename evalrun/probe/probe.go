@@ -57,6 +57,15 @@ type Setup struct {
 	Labels []icd.Code
 }
 
+// Allows returns the test of whether a code may be predicted.
+func (s Setup) Allows() func(icd.Code) bool {
+	scope := metrics.Subset{Has: s.Kind.Includes}
+	if len(s.Labels) > 0 {
+		scope.Labels = s.Labels
+	}
+	return scope.Test()
+}
+
 // A Model predicts codes. It is safe for concurrent use.
 type Model struct {
 	Tuning Tuning
@@ -97,11 +106,7 @@ func (e Examples) Fit(ctx context.Context, setup Setup, seeds ...int64) ([]*Mode
 	if len(e.rows) == 0 {
 		return nil, ErrNothingToLearn
 	}
-	scope := metrics.Subset{Has: setup.Kind.Includes}
-	if len(setup.Labels) > 0 {
-		scope.Labels = setup.Labels
-	}
-	m := newMatrix(e, scope.Test())
+	m := newMatrix(e, setup.Allows())
 	if len(m.labels) == 0 {
 		return nil, ErrNothingToLearn
 	}

@@ -1,0 +1,237 @@
+// Package gain measures whether added notes help. It trains the probe on real
+// records, then on those and each added set, and compares the scores on the
+// same test records.
+package gain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/corpus/table"
+	"github.com/icdlab/icdlab/evalrun"
+	"github.com/icdlab/icdlab/evalrun/probe"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/stage"
+)
+
+// Options say how to measure a gain.
+type Options struct {
+	Settings
+	// Table sets the revision. The default is the embedded ICD-10 table.
+	Table *icd.Table
+	// Seed fixes the bootstrap, and is the first of the runs' seeds.
+	Seed int64
+	// Progress, if set, starts a display of total steps. It returns a function
+	// to call after each, and one to call at the end. The first may be nil.
+	Progress func(label string, total int) (step, end func())
+}
+
+// MeasureFiles is [Measure] for the files that the settings name.
+func MeasureFiles(ctx context.Context, reading corpus.ReadOptions, options Options) (Result, error) {
+	open := func(in Input) Input {
+		in.Records = table.Read(in.File, reading)
+		return in
+	}
+	sets := options.Sets()
+	for i, set := range sets {
+		sets[i] = open(set)
+	}
+	return Measure(ctx, open(Input{File: options.Train}), open(Input{File: options.Test}), sets, options)
+}
+
+// Measure trains on the real records of train's train split, alone and with each
+// set, and scores on test. It checks every input before it trains anything, and
+// refuses a set with a record that derives from a test record.
+func Measure(ctx context.Context, train, test Input, sets []Input, options Options) (Result, error) {
+	if err := cmp.Or(options.Validate(), checkNames(sets)); err != nil {
+		return Result{}, err
+	}
+	if options.Table == nil {
+		options.Table = icd.Embedded(icd.ICD10)
+	}
+	e := &experiment{Options: options, trainFile: train.File}
+	if err := e.read(ctx, train, test, sets); err != nil {
+		return Result{}, err
+	}
+	for i := range cmp.Or(e.Seeds, DefaultSeeds) {
+		e.result.Seeds = append(e.result.Seeds, e.Seed+int64(i))
+	}
+	comparison, err := e.compare(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	e.report(comparison)
+	return e.result, nil
+}
+
+type experiment struct {
+	Options
+	trainFile string
+	test      *testSet
+	// real holds the training records' codes and patients.
+	real            []corpus.Record
+	arms            []arm
+	labels, targets []icd.Code
+	result          Result
+}
+
+func (e *experiment) notef(format string, args ...any) {
+	e.result.Notes = append(e.result.Notes, fmt.Sprintf(format, args...))
+}
+
+func (e *experiment) read(ctx context.Context, train, test Input, sets []Input) error {
+	split, err := corpus.ParseSplit(e.Split)
+	if err != nil {
+		return err
+	}
+	if e.labels, err = e.codeList(e.Labels); err != nil {
+		return err
+	}
+	listed, err := e.codeList(e.Targets)
+	if err != nil {
+		return err
+	}
+	if e.test, err = readTest(test, split); err != nil {
+		return err
+	}
+	if err := e.readReal(ctx, train); err != nil {
+		return err
+	}
+	for _, set := range sets {
+		if err := e.readSet(ctx, set); err != nil {
+			return err
+		}
+	}
+	if listed != nil {
+		e.targets = listed
+	}
+	slices.SortFunc(e.targets, icd.Compare)
+	allowed := e.setup().Allows()
+	e.targets = slices.DeleteFunc(slices.Compact(e.targets), func(c icd.Code) bool { return !allowed(c) })
+	return nil
+}
+
+func (e *experiment) codeList(path string) ([]icd.Code, error) {
+	if path == "" {
+		return nil, nil
+	}
+	codes, err := table.ReadCodes(path, e.Table.Revision())
+	if err == nil && len(codes) == 0 {
+		err = fmt.Errorf("%s lists no codes; write one a line", path)
+	}
+	return codes, err
+}
+
+func (e *experiment) setup() probe.Setup {
+	return probe.Setup{Options: e.Probe, Kind: e.Kind, Labels: e.labels}
+}
+
+// compare trains each arm and scores it. An arm's runs share all but their thresholds.
+func (e *experiment) compare(ctx context.Context) (evalrun.Comparison, error) {
+	var step func()
+	if e.Progress != nil {
+		var end func()
+		step, end = e.Progress("gain", len(e.arms))
+		defer end()
+	}
+	systems := make([]evalrun.System, len(e.arms))
+	for i := range e.arms {
+		a := &e.arms[i]
+		models, err := a.examples.Fit(ctx, e.setup(), e.result.Seeds...)
+		if errors.Is(err, probe.ErrNothingToLearn) {
+			err = fmt.Errorf("%s: nothing to learn from %s; %w", e.trainFile, a.Records, err)
+		}
+		if err != nil {
+			return evalrun.Comparison{}, err
+		}
+		systems[i].Name = a.Name
+		for _, model := range models {
+			a.Tunings = append(a.Tunings, model.Tuning)
+			systems[i].Runs = append(systems[i].Runs, evalrun.SystemRun{Records: e.predictions(ctx, model)})
+		}
+		if step != nil {
+			step()
+		}
+	}
+	return evalrun.Compare(corpus.Stream(e.test.records), systems, evalrun.CompareOptions{ScoreOptions: evalrun.ScoreOptions{
+		ScoreSettings: e.scoring(), Table: e.Table, Seed: e.Seed, Selection: corpus.Selection{Split: e.test.split},
+		Train: corpus.Stream(e.real), LabelCodes: e.labels, TargetCodes: e.targets, GoldName: e.test.file, TrainName: e.trainFile,
+	}})
+}
+
+var errStopped = errors.New("the reader stopped")
+
+// predictions codes the test records as they are read, so that no run's scores are held here.
+func (e *experiment) predictions(ctx context.Context, model *probe.Model) corpus.Records {
+	return func(yield func(corpus.Record, error) bool) {
+		_, err := evalrun.Code(ctx, model, corpus.Stream(e.test.records), stage.Loop{Workers: runtime.GOMAXPROCS(0)}, func(prediction corpus.Record) error {
+			if !yield(prediction, nil) {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(corpus.Record{}, err)
+		}
+	}
+}
+
+func (e *experiment) report(c evalrun.Comparison) {
+	r := &e.result
+	r.Format, r.Documents, r.Split = ResultFormat, c.Documents, e.test.split
+	r.Signature = fmt.Sprintf("%s|probe-terms:%d|seeds:%d", c.Signature, cmp.Or(e.Probe.Terms, probe.DefaultTerms), len(r.Seeds))
+	for i, a := range e.arms {
+		a.Scores, a.Subsets = c.Systems[i].Scores, c.Systems[i].Subsets
+		r.Systems = append(r.Systems, a.System)
+		if slices.ContainsFunc(a.Tunings, func(t probe.Tuning) bool { return t.HeldOut == 0 }) {
+			e.notef("%s: %s", a.Name, probe.Tuning{})
+		}
+	}
+	e.reportTargets(c)
+	for _, note := range c.Notes {
+		if !slices.Contains(r.Notes, note) { // each run makes its own
+			r.Notes = append(r.Notes, note)
+		}
+	}
+}
+
+func (e *experiment) reportTargets(c evalrun.Comparison) {
+	if len(e.targets) == 0 {
+		e.notef("the added records name no targets of the chosen kind and labels; list some with --targets to score them and their families")
+		return
+	}
+	targets := make([]Target, len(e.targets))
+	for i, code := range e.targets {
+		targets[i] = Target{Code: code.String(), Title: e.Table.Title(code), Train: c.Systems[0].Runs[0].Details.Training[code], F1: make([]float64, len(e.arms))}
+		for _, a := range e.arms {
+			targets[i].Added = append(targets[i].Added, a.added[code])
+		}
+	}
+	for system, scores := range c.Systems {
+		for _, run := range scores.Runs {
+			for _, score := range run.Details.Codes() {
+				if i, isTarget := slices.BinarySearchFunc(e.targets, score.Code, icd.Compare); isTarget {
+					targets[i].Test = score.Gold()
+					targets[i].F1[system] += score.F1()
+				}
+			}
+		}
+	}
+	untested := 0
+	for _, t := range targets {
+		for system := range t.F1 {
+			t.F1[system] /= float64(len(e.result.Seeds))
+		}
+		if t.Test == 0 {
+			untested++
+		}
+	}
+	if e.result.Targets = targets; untested > 0 {
+		e.notef("targets that no test record carries, and that can therefore show no gain: %d of %d", untested, len(targets))
+	}
+}

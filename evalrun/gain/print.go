@@ -1,0 +1,149 @@
+package gain
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/icdlab/icdlab/evalrun"
+	"github.com/icdlab/icdlab/internal/texttable"
+	"github.com/icdlab/icdlab/metrics"
+)
+
+// AllCodes is the scope of System.Scores.
+const AllCodes = "all"
+
+// In returns s's estimates for [AllCodes] or a subset, or nil if it has none.
+func (s System) In(scope string) evalrun.Estimates {
+	if scope == AllCodes {
+		return s.Scores
+	}
+	return s.Subsets[scope]
+}
+
+// Scopes returns AllCodes and then the subsets that r has, in the order of reports.
+func (r Result) Scopes() []string {
+	return slices.DeleteFunc(append([]string{AllCodes}, evalrun.SubsetNames()...), func(scope string) bool {
+		return len(r.Systems) == 0 || r.Systems[0].In(scope) == nil
+	})
+}
+
+// Print writes the F1 scores and the WHCM shift as tables. It leaves out Notes.
+func (r Result) Print(w io.Writer) error {
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "Test records: %d", r.Documents)
+	if r.Split != "" {
+		fmt.Fprintf(&out, " (the %s split)", r.Split)
+	}
+	fmt.Fprintf(&out, ". Seeds: %d. Targets: %d.\n", len(r.Seeds), len(r.Targets))
+	for _, s := range r.Systems {
+		switch {
+		case s.Set == "":
+			fmt.Fprintf(&out, "Real training data: %s.\n", s.Records)
+		case !s.WithoutClosing:
+			fmt.Fprintf(&out, "Added as %s: %s.\n", s.Set, s.Records)
+		}
+	}
+	out.WriteString("\n")
+	r.printScopes(&out, r.Scopes(), table.Row{"Micro F1", "Change", "Macro F1", "Change"}, func(e evalrun.Estimates) table.Row {
+		micro, macro := e["flat.micro.f1"], e["flat.macro.f1"]
+		return table.Row{percent(micro.Value), change(micro), percent(macro.Value), change(macro)}
+	})
+	shifted := slices.DeleteFunc(r.Scopes(), func(scope string) bool {
+		return scope != AllCodes && scope != evalrun.SubsetTargets && scope != evalrun.SubsetFamilies
+	})
+	out.WriteString("WHCM shift: what became of the gold codes, as the baseline's shares and the changes from them.\n\n")
+	r.printScopes(&out, shifted, table.Row{"Correct", "In family", "Out of family"}, func(e evalrun.Estimates) (row table.Row) {
+		for _, share := range []metrics.Estimate{e["whcm.correct"], e["whcm.in_family"], e["whcm.out_of_family"]} {
+			if share.Change == nil {
+				row = append(row, percent(share.Value)+"  ")
+			} else {
+				row = append(row, change(share))
+			}
+		}
+		return row
+	})
+	out.WriteString("Scores are in percent, and means over the seeds. Changes are paired, with 95% intervals; * marks one that excludes 0.\n")
+	out.WriteString("Macro F1 is the mean of F1s over gold or predicted labels. Bands count real training records.\n")
+	fmt.Fprintf(&out, "Signature: %s\n", r.Signature)
+	_, err := out.WriteTo(w)
+	return err
+}
+
+var scopeTitles = strings.NewReplacer("_shot", "-shot", "_", " ")
+
+func (r Result) printScopes(out *bytes.Buffer, scopes []string, header table.Row, cells func(evalrun.Estimates) table.Row) {
+	t := rightAligned(out, table.Row{"Codes", "Trained on"}, header)
+	for _, scope := range scopes {
+		title := scopeTitles.Replace(scope)
+		for _, s := range r.Systems {
+			t.AppendRow(append(table.Row{title, s.title()}, cells(s.In(scope))...))
+			title = ""
+		}
+	}
+	t.Render()
+	out.WriteString("\n")
+}
+
+// PrintTargets writes each target's counts and its F1 under each system, or nothing without targets.
+func (r Result) PrintTargets(w io.Writer) error {
+	if len(r.Targets) == 0 {
+		return nil
+	}
+	out := bytes.NewBufferString("\nF1 of each target, in percent:\n\n")
+	header := table.Row{"Train", "Test"}
+	for _, s := range r.Systems {
+		header = append(header, s.title())
+	}
+	t := rightAligned(out, table.Row{"Target", "Title"}, header)
+	for _, target := range r.Targets {
+		row := table.Row{target.Code, text.Snip(target.Title, 40, "…"), target.Train, target.Test}
+		for _, f1 := range target.F1 {
+			row = append(row, percent(f1))
+		}
+		t.AppendRow(row)
+	}
+	t.Render()
+	_, err := out.WriteTo(w)
+	return err
+}
+
+// rightAligned starts a table with columns of labels and then of numbers.
+func rightAligned(w io.Writer, labels, numbers table.Row) table.Writer {
+	t := texttable.New(w, slices.Concat(labels, numbers)...)
+	var columns []table.ColumnConfig
+	for i := range numbers {
+		columns = append(columns, table.ColumnConfig{Number: len(labels) + i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
+	}
+	t.SetColumnConfigs(columns)
+	return t
+}
+
+func (s System) title() string {
+	if s.Set == "" {
+		return s.Name
+	}
+	return "+ " + s.Name
+}
+
+func percent(fraction float64) string { return fmt.Sprintf("%.1f", 100*fraction) }
+
+func change(e metrics.Estimate) string {
+	if e.Change == nil || e.Change.Interval == nil {
+		return ""
+	}
+	points := func(fraction float64) string {
+		return strings.Replace(fmt.Sprintf("%+.1f", 100*fraction), "-0.0", "+0.0", 1)
+	}
+	const rounding = 1e-12
+	interval, mark := *e.Change.Interval, " "
+	if interval.Low > rounding || interval.High < -rounding {
+		mark = "*"
+	}
+	return fmt.Sprintf("%s [%s, %s] %s", points(e.Change.Value), points(interval.Low), points(interval.High), mark)
+}

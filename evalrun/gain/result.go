@@ -1,0 +1,89 @@
+package gain
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/evalrun"
+	"github.com/icdlab/icdlab/evalrun/probe"
+	"github.com/icdlab/icdlab/internal/files"
+)
+
+// ResultFormat is the version of a [Result]'s JSON form.
+const ResultFormat = 1
+
+// BaselineName is the name of the system trained on real records alone.
+const BaselineName = "real only"
+
+// A Result says what each added set changed. It survives encoding/json.
+type Result struct {
+	Format int `json:"format"`
+	// Documents is how many test records were scored, and Split which ones, if the file has several.
+	Documents int          `json:"documents"`
+	Split     corpus.Split `json:"split,omitempty"`
+	Seeds     []int64      `json:"seeds"`
+	// Systems starts with the baseline, which every change is from. The added sets follow in order.
+	Systems   []System `json:"systems"`
+	Targets   []Target `json:"targets,omitempty"`
+	Signature string   `json:"signature"`
+	// Notes are caveats that a reader of the scores should know.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// A System is the probe trained on the real records and, but for the baseline, one added set.
+type System struct {
+	// Name is unique: the set's name, marked if the closing lists were cut.
+	Name string `json:"name"`
+	// Set is empty for the baseline.
+	Set            string `json:"set,omitempty"`
+	WithoutClosing bool   `json:"without_closing,omitempty"`
+	// Records counts those of the set or, for the baseline, of the training file.
+	Records probe.Intake `json:"records"`
+	// Tunings follows Result.Seeds.
+	Tunings []probe.Tuning `json:"tunings"`
+	// Scores are for all codes. They and the subsets' hold means over the seeds,
+	// with intervals and paired changes. The changes of "whcm.*" are the WHCM shift.
+	Scores evalrun.Estimates `json:"scores"`
+	// Subsets goes by [evalrun.SubsetNames]: the targets, their families and the bands.
+	Subsets map[string]evalrun.Estimates `json:"subsets,omitempty"`
+}
+
+// A Target is a code that the added sets are for.
+type Target struct {
+	Code  string `json:"code"`
+	Title string `json:"title,omitempty"`
+	// Train and Test count the real records that carry it.
+	Train int `json:"train"`
+	Test  int `json:"test"`
+	// Added, the added records that carry it, and F1, a mean over the seeds, follow Result.Systems.
+	Added []int     `json:"added"`
+	F1    []float64 `json:"f1"`
+}
+
+// ReadResult reads a file that holds a Result as JSON.
+func ReadResult(path string) (Result, error) {
+	text, err := files.ReadText(path)
+	if err != nil {
+		return Result{}, err
+	}
+	var r Result
+	err = json.Unmarshal([]byte(text), &r)
+	if r.Format > ResultFormat {
+		return Result{}, fmt.Errorf("%s has format %d, and this icdlab reads up to %d; upgrade it", path, r.Format, ResultFormat)
+	}
+	if err != nil || !r.whole() {
+		return Result{}, fmt.Errorf("%s is not the output of 'icdlab gain --json'", path)
+	}
+	return r, nil
+}
+
+// whole reports whether r has the parts that its readers count on.
+func (r Result) whole() bool {
+	for _, t := range r.Targets {
+		if len(t.Added) != len(r.Systems) || len(t.F1) != len(r.Systems) {
+			return false
+		}
+	}
+	return r.Format > 0 && len(r.Systems) > 0 && len(r.Seeds) > 0
+}
