@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,6 +55,7 @@ type coderType struct {
 var coderTypes = map[string]coderType{
 	"direct": modelCoder(coder.Direct),
 	"probe":  {fits: true, build: fitProbe},
+	"tree":   modelCoder(coder.Tree),
 }
 
 func modelCoder(build func(coder.Setup) (coder.Coder, error)) coderType {
@@ -83,7 +85,7 @@ func (c CodeConfig) Validate() error {
 		return err
 	}
 	_, err := c.selection(0)
-	return err
+	return errors.Join(err, c.Options.Validate())
 }
 
 func (c CodeConfig) selection(seed int64) (corpus.Selection, error) {

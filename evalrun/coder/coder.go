@@ -3,6 +3,8 @@ package coder
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -36,6 +38,12 @@ type Setup struct {
 type Options struct {
 	// JSONSchema makes direct ask for structured output. The other coders always do.
 	JSONSchema bool `json:"json_schema"`
+	// Candidates is how many codes retrieve offers for each condition.
+	Candidates int `json:"candidates"`
+	// Proposals is how many codes verify offers for a note.
+	Proposals int `json:"proposals"`
+	// MaxCalls is how many calls tree may spend on a note, or on each part of an overlong one.
+	MaxCalls int `json:"max_calls"`
 	// Sampling settings other than the temperature, which is 0. Nil leaves one to the server.
 	TopP             *float64 `json:"top_p,omitempty"`
 	FrequencyPenalty *float64 `json:"frequency_penalty,omitempty"`
@@ -43,7 +51,15 @@ type Options struct {
 }
 
 // DefaultOptions returns the settings that apply unless the user changes them.
-func DefaultOptions() Options { return Options{} }
+func DefaultOptions() Options { return Options{Candidates: 5, Proposals: 40, MaxCalls: 50} }
+
+// Validate reports a setting that can't be used.
+func (o Options) Validate() error {
+	if min(o.Candidates, o.Proposals, o.MaxCalls) < 1 {
+		return errors.New("candidates, proposals and max calls must each be at least 1")
+	}
+	return nil
+}
 
 // allowed returns the test of whether a code may be predicted.
 func (s Setup) allowed() func(icd.Code) bool {
@@ -51,6 +67,19 @@ func (s Setup) allowed() func(icd.Code) bool {
 	return func(code icd.Code) bool {
 		_, listed := slices.BinarySearchFunc(labels, code, icd.Compare)
 		return s.Kind.Includes(code) && (listed || len(labels) == 0)
+	}
+}
+
+// offerable returns the test of whether a code may be offered to the model: a
+// listed label that the table knows or, without a list, a valid code.
+func (s Setup) offerable() func(icd.Code) bool {
+	allowed := s.allowed()
+	return func(code icd.Code) bool {
+		if !allowed(code) {
+			return false
+		}
+		state := s.Table.State(code)
+		return state == icd.Valid || state != icd.Unknown && len(s.Labels) > 0
 	}
 }
 
@@ -70,13 +99,13 @@ func (s Setup) notePrompt(note string) notePrompt {
 }
 
 // ask fills the template and sends it at temperature 0.
-func (s Setup) ask(ctx context.Context, note corpus.Record, template *prompts.Template, data any, schema string) (parse.Reply, error) {
+func (s Setup) ask(ctx context.Context, note corpus.Record, template *prompts.Template, data any, schema json.RawMessage) (parse.Reply, error) {
 	messages, err := template.Messages(data)
 	if err != nil {
 		return parse.Reply{}, err
 	}
 	return stage.Ask(ctx, s.Model, note, llm.Request{
-		Messages: messages, Schema: []byte(schema), Temperature: new(0.0),
+		Messages: messages, Schema: schema, Temperature: new(0.0),
 		TopP: s.TopP, FrequencyPenalty: s.FrequencyPenalty, PresencePenalty: s.PresencePenalty,
 	})
 }

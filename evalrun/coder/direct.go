@@ -29,9 +29,9 @@ func Direct(setup Setup) (Coder, error) {
 }
 
 func (d direct) Code(ctx context.Context, note corpus.Record) (corpus.Record, error) {
-	schema := ""
+	var schema []byte
 	if d.JSONSchema {
-		schema = directSchema
+		schema = []byte(directSchema)
 	}
 	reply, err := d.ask(ctx, note, d.template, d.notePrompt(note.Text), schema)
 	if err != nil {

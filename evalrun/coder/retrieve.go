@@ -1,0 +1,81 @@
+package coder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/prompts"
+)
+
+// A Search returns up to n codes that fit a phrase, best first, of those that allowed accepts.
+type Search func(phrase string, n int, allowed func(icd.Code) bool) []icd.Code
+
+const (
+	conditionsSchema = `{"type":"object","properties":{"conditions":{"type":"array","items":{"type":"string"}}},"required":["conditions"],"additionalProperties":false}`
+	// These two bound the second prompt, should the model run on.
+	maxConditions     = 60
+	maxConditionBytes = 200
+)
+
+type retrieve struct {
+	Setup
+	list, pick *prompts.Template
+	search     Search
+	allows     func(icd.Code) bool
+}
+
+// Retrieve returns the coder that takes two calls a note: the model lists the
+// conditions in words, search finds candidates for each, and the model picks among them.
+func Retrieve(setup Setup, search Search) (Coder, error) {
+	list, listErr := setup.Prompts.Template("retrieve-list")
+	pick, pickErr := setup.Prompts.Template("retrieve-pick")
+	return splitting{retrieve{setup, list, pick, search, setup.offerable()}}, errors.Join(listErr, pickErr)
+}
+
+// A condition is one that the model listed, with its candidates.
+type condition struct {
+	Name    string
+	Options options
+}
+
+func (r retrieve) Code(ctx context.Context, note corpus.Record) (corpus.Record, error) {
+	reply, err := r.ask(ctx, note, r.list, r.notePrompt(note.Text), []byte(conditionsSchema))
+	if err != nil {
+		return corpus.Record{}, err
+	}
+	items, listFailure := listIn(reply)
+	var conditions []condition
+	var offered options
+	for _, item := range items {
+		if item.IsObject() {
+			item = item.Get("@values.0")
+		}
+		name := strings.Join(strings.Fields(item.Str), " ")
+		repeated := slices.ContainsFunc(conditions, func(c condition) bool { return strings.EqualFold(c.Name, name) })
+		if repeated || len(name) > maxConditionBytes || len(conditions) == maxConditions {
+			continue
+		}
+		if found := r.search(name, r.Candidates, r.allows); len(found) > 0 {
+			offered = offered.offer(r.Table, found...)
+			conditions = append(conditions, condition{name, offered[len(offered)-len(found):]})
+		}
+	}
+	if len(conditions) == 0 {
+		return settle(corpus.Record{}, listFailure), nil
+	}
+
+	reply, err = r.ask(ctx, note, r.pick, struct {
+		notePrompt
+		Conditions []condition
+	}{r.notePrompt(note.Text), conditions}, []byte(choicesSchema))
+	if err != nil {
+		return corpus.Record{}, err
+	}
+	codes, pickFailure := offered.chosen(reply)
+	return settle(corpus.Record{Codes: codes}, cmp.Or(listFailure, pickFailure)), nil
+}
