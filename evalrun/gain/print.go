@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -57,18 +58,18 @@ func (r Result) Print(w io.Writer) error {
 	shifted := slices.DeleteFunc(r.Scopes(), func(scope string) bool {
 		return scope != AllCodes && scope != evalrun.SubsetTargets && scope != evalrun.SubsetFamilies
 	})
-	out.WriteString("WHCM shift: what became of the gold codes, as the baseline's shares and the changes from them.\n\n")
+	out.WriteString("WHCM shift: what became of the gold codes with real data only, and the changes from that.\n\n")
 	r.printScopes(&out, shifted, table.Row{"Correct", "In family", "Out of family"}, func(e evalrun.Estimates) (row table.Row) {
 		for _, share := range []metrics.Estimate{e["whcm.correct"], e["whcm.in_family"], e["whcm.out_of_family"]} {
 			if share.Change == nil {
-				row = append(row, percent(share.Value)+"  ")
+				row = append(row, percent(share.Value)+strings.Repeat(" ", 2+intervalWidth))
 			} else {
 				row = append(row, change(share))
 			}
 		}
 		return row
 	})
-	out.WriteString("Scores are in percent, and means over the seeds. Changes are paired, with 95% intervals; * marks one that excludes 0.\n")
+	out.WriteString("Scores are in percent, as means over the seeds.\nChanges are paired, with 95% intervals; * marks those whose interval excludes 0.\n")
 	out.WriteString("Macro F1 is the mean of F1s over gold or predicted labels. Bands count real training records.\n")
 	fmt.Fprintf(&out, "Signature: %s\n", r.Signature)
 	_, err := out.WriteTo(w)
@@ -133,17 +134,23 @@ func (s System) title() string {
 
 func percent(fraction float64) string { return fmt.Sprintf("%.1f", 100*fraction) }
 
+// intervalWidth lines up the changes of a column.
+const intervalWidth = len("[+10.0, +20.0]")
+
 func change(e metrics.Estimate) string {
 	if e.Change == nil || e.Change.Interval == nil {
 		return ""
 	}
+	const rounding = 1e-12 // a difference this small is none
 	points := func(fraction float64) string {
-		return strings.Replace(fmt.Sprintf("%+.1f", 100*fraction), "-0.0", "+0.0", 1)
+		if math.Abs(fraction) <= rounding {
+			return "0.0"
+		}
+		return fmt.Sprintf("%+.1f", 100*fraction)
 	}
-	const rounding = 1e-12
 	interval, mark := *e.Change.Interval, " "
 	if interval.Low > rounding || interval.High < -rounding {
 		mark = "*"
 	}
-	return fmt.Sprintf("%s [%s, %s] %s", points(e.Change.Value), points(interval.Low), points(interval.High), mark)
+	return fmt.Sprintf("%s%s %*s", points(e.Change.Value), mark, intervalWidth, "["+points(interval.Low)+", "+points(interval.High)+"]")
 }

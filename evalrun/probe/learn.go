@@ -61,15 +61,17 @@ func (w weights) evidence(terms []term, labels []icd.Code, floor float64) corpus
 
 // learn fits every label on all rows but the hidden ones.
 func (m *matrix) learn(ctx context.Context, hidden []int32, maxTerms int) (weights, error) {
-	shared := learner{matrix: m, maxTerms: maxTerms, shown: len(m.rows) - len(hidden), frequency: make([]int32, len(m.columns))}
-	shared.cells = slices.Repeat([]cell{negative}, len(m.rows))
-	for t, column := range m.columns {
-		shared.frequency[t] = int32(len(column))
-	}
+	shared := learner{matrix: m, maxTerms: maxTerms, counts: make([]count, len(m.columns)), cells: slices.Repeat([]cell{negative}, len(m.rows))}
 	for _, row := range hidden {
 		shared.cells[row].sign = 0
-		for _, t := range m.rows[row].terms {
-			shared.frequency[t]--
+	}
+	for i, row := range m.rows {
+		if shared.cells[i].sign != 0 {
+			shared.cases += m.shares[i]
+			for _, t := range row.terms {
+				shared.counts[t].rows++
+				shared.counts[t].cases += m.shares[i]
+			}
 		}
 	}
 	byLabel := make([][]candidate, len(m.labels))
@@ -78,7 +80,7 @@ func (m *matrix) learn(ctx context.Context, hidden []int32, maxTerms int) (weigh
 	for range runtime.GOMAXPROCS(0) {
 		running.Go(func() {
 			l := shared
-			l.cells, l.together = slices.Clone(l.cells), make([]int32, len(m.columns))
+			l.cells, l.together = slices.Clone(l.cells), make([]float32, len(m.columns))
 			for label := next.Add(1) - 1; int(label) < len(byLabel) && ctx.Err() == nil; label = next.Add(1) - 1 {
 				byLabel[label] = l.fit(m.positives[label])
 			}
@@ -97,16 +99,19 @@ func (m *matrix) learn(ctx context.Context, hidden []int32, maxTerms int) (weigh
 // A learner fits one label after another, and reuses its buffers.
 type learner struct {
 	*matrix
-	maxTerms  int
-	shown     int
-	frequency []int32 // by term: the shown rows that hold it
-	cells     []cell  // by row
+	maxTerms int
+	cases    float32 // the shares of the rows that are not hidden
+	counts   []count // by term
+	cells    []cell  // by row
 
-	together   []int32 // by term: the positive rows that hold it; zero between labels
+	together   []float32 // by term: the shares of the positive rows that hold it; zero between labels
 	met        []term
 	own        []int32
 	candidates []candidate
 }
+
+// A count sums up the rows that hold a term and are not hidden.
+type count struct{ rows, cases float32 }
 
 // A cell is a row's part in the loss, which is the square of excess where that is above 0.
 // A unit of evidence adds sign to excess: below 0 for a positive row, and 0 for a hidden one.
@@ -155,7 +160,7 @@ func (l *learner) descend(c *candidate, penalty float32) {
 		bits := math.Float32bits(cells[row].excess)
 		slope += math.Float32frombits(bits&^uint32(int32(bits)>>31)) * cells[row].sign
 	}
-	if step := max(-slope/(float32(l.frequency[c.term])+penalty), -c.weight); step != 0 {
+	if step := max(-slope/(l.counts[c.term].rows+penalty), -c.weight); step != 0 {
 		c.weight += step
 		for _, row := range column {
 			cells[row].excess += step * cells[row].sign
@@ -166,11 +171,15 @@ func (l *learner) descend(c *candidate, penalty float32) {
 // shortlist returns the terms that would lower the loss most by themselves, best first.
 func (l *learner) shortlist() []candidate {
 	met, together := l.met[:0], l.together
+	var cases float32
 	for _, row := range l.own {
+		share := l.shares[row]
+		cases += share
 		for _, t := range l.rows[row].terms {
-			if together[t]++; together[t] == 1 {
+			if together[t] == 0 {
 				met = append(met, t)
 			}
+			together[t] += share
 		}
 	}
 	size := min(fewestTerms+len(l.own)/examplesPerTerm, l.maxTerms)
@@ -181,10 +190,10 @@ func (l *learner) shortlist() []candidate {
 		}
 	}
 	// The 1 leaves a label that every row carries something to learn from.
-	prevalence := float32(len(l.own)) / float32(l.shown+1)
+	prevalence := cases / (l.cases + 1)
 	for _, t := range met {
-		frequency := float32(l.frequency[t])
-		surplus := float32(together[t]) - float32(prevalence*frequency)
+		frequency := l.counts[t].cases
+		surplus := together[t] - float32(prevalence*frequency)
 		together[t] = 0
 		if strength := surplus * surplus / (frequency + smoothing); surplus > 0 && strength >= weakest {
 			if list = append(list, candidate{term: t, strength: strength}); len(list) == 2*size {

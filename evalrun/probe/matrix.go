@@ -2,6 +2,7 @@ package probe
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/icdlab/icdlab/icd"
@@ -10,8 +11,10 @@ import (
 // A matrix says which examples hold which terms and labels, both ways round.
 // Every label and fold reads the same one.
 type matrix struct {
-	rows  []example
-	stems []string
+	rows []example
+	// shares gives, by row, how much of an independent case it is: see [sharesOf].
+	shares []float32
+	stems  []string
 	// columns lists, by term, the rows that hold it.
 	columns [][]int32
 	// labels is sorted. positives lists, by label, the rows that carry it.
@@ -21,6 +24,7 @@ type matrix struct {
 
 func newMatrix(e Examples, allowed func(icd.Code) bool) *matrix {
 	m := &matrix{rows: e.sorted(), stems: e.vocabulary.known()}
+	m.shares = sharesOf(m.rows)
 	counts, total := make([]int32, len(m.stems)), 0
 	byCode := map[icd.Code][]int32{}
 	for i, row := range m.rows {
@@ -50,4 +54,22 @@ func newMatrix(e Examples, allowed func(icd.Code) bool) *matrix {
 		}
 	}
 	return m
+}
+
+// sharesOf makes n synthetic records of one source count as √n cases when terms are shortlisted.
+// They repeat its labels and often its wording, which would else pass for a strong association.
+func sharesOf(rows []example) []float32 {
+	derived := map[string]int{}
+	for _, row := range rows {
+		if row.synthetic && row.source != "" {
+			derived[row.source]++
+		}
+	}
+	shares := slices.Repeat([]float32{1}, len(rows))
+	for i, row := range rows {
+		if row.synthetic && row.source != "" {
+			shares[i] /= float32(math.Sqrt(float64(derived[row.source])))
+		}
+	}
+	return shares
 }

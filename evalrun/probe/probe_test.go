@@ -1,0 +1,226 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/corpus/table"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/seeded"
+	"github.com/icdlab/icdlab/internal/sharedtest"
+	"github.com/icdlab/icdlab/metrics"
+)
+
+func codes(texts ...string) (list []icd.Code) {
+	for _, text := range texts {
+		code, _ := icd.Parse(icd.ICD10, icd.AnyKind, text)
+		list = append(list, code)
+	}
+	return list
+}
+
+// notes returns records in which three common codes usually leave a cue among random words.
+func notes(prefix string, count int) (records []corpus.Record) {
+	cues := [][2]string{{"I10", "hypertension"}, {"E11.9", "diabetes"}, {"0DTJ4ZZ", "appendectomy"}}
+	for i := range count {
+		r := corpus.Record{ID: fmt.Sprint(prefix, i)}
+		random := seeded.Rand(1, r.ID)
+		for range 30 {
+			r.Text += fmt.Sprintf("w%d ", random.IntN(400))
+		}
+		for _, cue := range cues {
+			if random.IntN(3) == 0 {
+				if r.Codes = append(r.Codes, codes(cue[0])...); random.IntN(10) > 0 {
+					r.Text += cue[1] + " "
+				}
+			}
+		}
+		records = append(records, r)
+	}
+	return records
+}
+
+func fit(t *testing.T, records []corpus.Record, setup Setup) *Model {
+	t.Helper()
+	model, _, err := Fit(t.Context(), corpus.Stream(records), setup, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model
+}
+
+func predict(m *Model, text string) corpus.Record {
+	prediction, _ := m.Code(context.Background(), corpus.Record{Text: text})
+	return prediction
+}
+
+func TestLearnsALabelFromThreeExamples(t *testing.T) {
+	for _, synthetic := range []bool{false, true} {
+		train := notes("real", 200)
+		for _, r := range notes("rare", 3) {
+			r.Text, r.Codes, r.Synthetic = r.Text+"gouty", append(r.Codes, codes("M10.9")...), synthetic
+			if synthetic {
+				r.Source = "real0"
+			}
+			train = append(train, r)
+		}
+		got := predict(fit(t, train, Setup{}), "Hypertension, and a GOUTY toe.")
+		if !slices.Equal(got.Codes, codes("I10", "M10.9")) || got.Status != corpus.OK {
+			t.Errorf("synthetic %v: got %v, %s", synthetic, got.Codes, got.Status)
+		}
+	}
+}
+
+func TestSameResultForAnyOrderAndCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	train := notes("real", 150)
+	for i := range train {
+		train[i].Patient = fmt.Sprint(i % 60)
+		train[i].Codes = append(train[i].Codes, codes(fmt.Sprintf("K%02d", i%70))...)
+	}
+	var first []any
+	for _, cores := range []int{1, 2, 7} {
+		runtime.GOMAXPROCS(cores)
+		model := fit(t, train, Setup{})
+		results := []any{model.Tuning}
+		for _, note := range notes("test", 20) {
+			results = append(results, predict(model, note.Text))
+		}
+		if first == nil {
+			first = results
+		} else if !reflect.DeepEqual(results, first) {
+			t.Errorf("%d cores and shuffled rows give another result", cores)
+		}
+		seeded.Rand(int64(cores)).Shuffle(len(train), reflect.Swapper(train))
+	}
+}
+
+func TestCopiesDoNotTuneTheThreshold(t *testing.T) {
+	// These labels can only be memorised, so any hit on held-out records is a leak.
+	train := notes("real", 60)
+	for i := range train {
+		train[i].Patient, train[i].Text = fmt.Sprint("p", i), fmt.Sprintf("only%d", i)
+		train[i].Codes = codes(fmt.Sprintf("K%02d", i))
+	}
+	ties := map[string]func(added *corpus.Record, real corpus.Record){
+		"source":  func(added *corpus.Record, real corpus.Record) { added.Source = real.ID },
+		"patient": func(added *corpus.Record, real corpus.Record) { added.Patient = real.Patient },
+		"text":    func(added *corpus.Record, real corpus.Record) { added.Text = real.Text },
+		"":        func(*corpus.Record, corpus.Record) {},
+	}
+	for name, tie := range ties {
+		all := slices.Clone(train)
+		for _, real := range train {
+			added := corpus.Record{ID: "copy-" + real.ID, Text: real.Text + " again", Codes: real.Codes, Synthetic: true}
+			tie(&added, real)
+			all = append(all, added)
+		}
+		tuning := fit(t, all, Setup{}).Tuning
+		if name == "" && tuning.HeldOut != len(train) || name != "" && tuning.F1 > 0 {
+			t.Errorf("tied by %q: %+v", name, tuning)
+		}
+	}
+}
+
+func TestSyntheticRecordsTuneOnlyWhenNoneIsReal(t *testing.T) {
+	train := notes("made", 40)
+	for i := range train {
+		train[i].Synthetic = true
+	}
+	if tuning := fit(t, train, Setup{}).Tuning; !tuning.Synthetic || tuning.HeldOut != 40 {
+		t.Errorf("got %+v", tuning)
+	}
+}
+
+func TestKindLabelsAndTopScores(t *testing.T) {
+	const text = "appendectomy, diabetes, hypertension"
+	train := notes("real", 100)
+	for _, c := range []struct {
+		setup Setup
+		want  string
+	}{
+		{Setup{Kind: icd.Procedure}, "0DTJ4ZZ"},
+		{Setup{Kind: icd.Diagnosis}, "E11.9 I10"},
+		{Setup{Labels: codes("I10", "J18.9")}, "I10"},
+		{Setup{Options: Options{TopScores: 1}}, "0DTJ4ZZ E11.9 I10"},
+	} {
+		got := predict(fit(t, train, c.setup), text)
+		for _, list := range [][]icd.Code{got.Codes, got.Scores.Codes} {
+			if sorted := slices.Sorted(slices.Values(corpus.Texts(list))); strings.Join(sorted, " ") != c.want {
+				t.Errorf("%+v: got %v, want %s", c.setup, sorted, c.want)
+			}
+		}
+	}
+	if _, _, err := Fit(t.Context(), corpus.Stream(train), Setup{Labels: codes("J18.9")}, 1); !errors.Is(err, ErrNothingToLearn) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCodesAreTheScoresFromTheCutUp(t *testing.T) {
+	train := notes("real", 100)
+	all, top := fit(t, train, Setup{}), fit(t, train, Setup{Options: Options{TopScores: 1}})
+	for _, note := range append(notes("test", 50), corpus.Record{}) {
+		p := predict(all, note.Text)
+		for i, score := range p.Scores.Values {
+			if score < 0 || score > 1 || score >= Cut != slices.Contains(p.Codes, p.Scores.Codes[i]) {
+				t.Errorf("%s: %v with scores %v", note.ID, p.Codes, p.Scores)
+			}
+		}
+		if (p.Status == corpus.Empty) != (len(p.Codes) == 0) {
+			t.Errorf("%s: %v with status %s", note.ID, p.Codes, p.Status)
+		}
+		if got, want := len(predict(top, note.Text).Scores.Codes), min(max(1, len(p.Codes)), len(p.Scores.Codes)); got != want {
+			t.Errorf("%s: %d top scores, want %d", note.ID, got, want)
+		}
+	}
+}
+
+func TestTinyCorpora(t *testing.T) {
+	for _, size := range []int{1, 2, 6} {
+		var train []corpus.Record
+		for i := range size {
+			train = append(train, corpus.Record{ID: fmt.Sprint(i), Text: "gout", Codes: codes("M10.9")})
+		}
+		if got := predict(fit(t, train, Setup{}), "gout").Codes; len(got) != 1 {
+			t.Errorf("%d records: got %v", size, got)
+		}
+	}
+}
+
+func TestCancelled(t *testing.T) {
+	examples, _ := Examples{}.With(t.Context(), corpus.Stream(notes("real", 20)))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := examples.Fit(ctx, Setup{}, 1); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCodiEsp(t *testing.T) {
+	read := func(split string) []corpus.Record {
+		records, err := corpus.Collect(table.Read(sharedtest.Path(t, "corpora", "codiesp-en-"+split+".jsonl"), corpus.ReadOptions{}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return records
+	}
+	model := fit(t, read("train"), Setup{Kind: icd.Diagnosis})
+	var gold, predicted [][]icd.Code
+	for _, note := range read("dev") {
+		gold, predicted = append(gold, corpus.OfKind(note.Codes, icd.Diagnosis)), append(predicted, predict(model, note.Text).Codes)
+	}
+	e, err := metrics.Score(gold, predicted, metrics.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f1 := e.Flat.Micro.F1; f1 < 0.52 {
+		t.Errorf("micro-F1 fell to %.3f", f1)
+	}
+}
