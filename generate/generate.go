@@ -1,102 +1,89 @@
-// Package generate asks a model to write a discharge summary for each label set.
+// Package generate asks a model to write a discharge summary for each label set,
+// audits it, and asks again with the faults named.
+//
+// A set's requests depend only on the set, the settings and its earlier replies,
+// so a whole run replays from the cache.
 package generate
 
 import (
-	"context"
+	"cmp"
 	"errors"
-	"fmt"
-	"slices"
+	"sync"
 
 	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/generate/audit"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/lexical"
 	"github.com/icdlab/icdlab/llm"
-	"github.com/icdlab/icdlab/parse"
 	"github.com/icdlab/icdlab/prompts"
-	"github.com/icdlab/icdlab/stage"
 )
 
-// Options are the settings of generation.
-type Options struct {
-	Prompt string `json:"prompt"`
-	// Words is the most words that a note is asked to have.
-	Words int `json:"words"`
-	// Temperature is for a unique set, and RepeatTemperature for a repeat, which must vary.
-	Temperature       float64 `json:"temperature"`
-	RepeatTemperature float64 `json:"repeat_temperature"`
-}
-
-// DefaultOptions returns the settings that apply unless the user changes them.
-func DefaultOptions() Options {
-	return Options{Prompt: "plain", Words: 4000, RepeatTemperature: 0.1}
-}
-
-// Validate reports a setting that can't be used.
-func (o Options) Validate() error {
-	if o.Prompt != "plain" {
-		return fmt.Errorf("unknown prompt %q; use plain", o.Prompt)
-	}
-	if o.Words < 1 {
-		return errors.New("words must be at least 1")
-	}
-	return nil
+// Sources are what prompts are made from. Only Table is required.
+type Sources struct {
+	Table     *icd.Table
+	Templates prompts.Set
+	// Corpus gives the grounded prompt its lengths and examples. Only real training notes are used.
+	Corpus corpus.Records
+	Seed   int64
 }
 
 // A Generator writes notes. It is safe for concurrent use.
 type Generator struct {
-	model    llm.Model
-	table    *icd.Table
-	template *prompts.Template
-	options  Options
+	model        llm.Model
+	table        *icd.Table
+	index        *lexical.Index
+	auditor      *audit.Auditor
+	first, retry *prompts.Template
+	real         realNotes
+	seed         int64
+	options      Options
+	wordings     sync.Map // icd.Code → *wording
 }
 
-// New returns a Generator that asks model, with titles from table.
-func New(model llm.Model, table *icd.Table, templates prompts.Set, options Options) (*Generator, error) {
-	if err := options.Validate(); err != nil {
+// New returns a Generator that asks model.
+func New(model llm.Model, sources Sources, options Options) (*Generator, error) {
+	err := options.Validate()
+	if err != nil {
 		return nil, err
 	}
-	template, err := templates.Template(options.Prompt)
-	return &Generator{model, table, template, options}, err
-}
-
-// Note returns the note for one label set. Its labels are those that the prompt
-// named: one without a title is left out of both.
-func (g *Generator) Note(ctx context.Context, set corpus.Record) (corpus.Record, error) {
-	note := corpus.Record{
-		ID: set.ID, Split: set.Split, Codes: set.Codes, Public: set.Public, Synthetic: true,
-		Targets: set.Targets, Source: set.Source, Repeat: set.Repeat, Extra: set.Extra,
+	g := &Generator{model: model, table: sources.Table, seed: sources.Seed, options: options}
+	if g.first, err = sources.Templates.Template(options.Prompt); err != nil {
+		return nil, err
 	}
-	titled := slices.DeleteFunc(slices.Clone(set.Codes), g.untitled)
-	if i := slices.IndexFunc(set.Targets, g.untitled); i >= 0 {
-		return note, &llm.RecordError{Err: icd.NoTitle(set.Targets[i])}
-	} else if len(set.Codes) == 0 {
-		return note, &llm.RecordError{Err: errors.New("the label set has no codes")}
-	} else if len(titled) == 0 {
-		return note, &llm.RecordError{Err: icd.NoTitle(set.Codes[0])}
+	if g.retry, err = sources.Templates.Template("retry"); err != nil {
+		return nil, err
 	}
-	note.Codes = titled
-
-	messages, err := g.template.Messages(g.plainPrompt(note.Codes))
-	if err != nil {
-		return note, err
+	if sources.Corpus != nil && options.ReadsCorpus() {
+		if g.real, err = readRealNotes(sources.Corpus, sources.Seed, options.Examples > 0); err != nil {
+			return nil, err
+		}
 	}
-	temperature := g.options.Temperature
-	if set.Repeat {
-		temperature = g.options.RepeatTemperature
+	if options.Examples > 0 && len(g.real.examples) == 0 {
+		return nil, errors.New("examples need a corpus whose training records have text; name one with --corpus")
 	}
-	reply, err := stage.Ask(ctx, g.model, set, llm.Request{Messages: messages, Temperature: &temperature, Sample: sampleTag(set.ID, 1)})
-	if err != nil {
-		return note, err
+	if g.index, err = lexical.NewIndex(g.table, lexical.Options{}); err != nil {
+		return nil, err
 	}
-	parsed := parse.Note(g.table, reply, note.Codes)
-	note.Text, note.Closing, note.ModelCodes = parsed.Text, parsed.Closing, parsed.Codes
-	note.Status, note.Reason = parsed.Status, parse.Reason(parsed.Status)
-	return note, nil
+	g.auditor = audit.New(g.table, g.index)
+	return g, nil
 }
 
 func (g *Generator) untitled(code icd.Code) bool { return g.table.Title(code) == "" }
 
-// sampleTag makes each set and attempt its own sample, even where prompts are equal.
-func sampleTag(id string, attempt int) string { return fmt.Sprintf("%s#%d", id, attempt) }
+// firstRequest returns the request of a set's first attempt, and whether all that it shows is public.
+func (g *Generator) firstRequest(set corpus.Record) (request llm.Request, public bool, err error) {
+	if g.options.Prompt == Grounded {
+		prompt, public := g.groundedPrompt(set)
+		request.Temperature = new(g.options.VariedTemperature)
+		request.Messages, err = g.first.Messages(prompt)
+		return request, public, err
+	}
+	if request.Temperature = new(g.options.Temperature); set.Repeat {
+		request.Temperature = new(g.options.RepeatTemperature)
+	}
+	request.Messages, err = g.first.Messages(g.plainPrompt(set.Codes))
+	return request, set.Public, err
+}
 
 // plainPrompt holds the fields of the plain template.
 type plainPrompt struct {
@@ -106,7 +93,7 @@ type plainPrompt struct {
 }
 
 func (g *Generator) plainPrompt(codes []icd.Code) plainPrompt {
-	p := plainPrompt{Revision: g.table.Revision(), Words: g.options.Words}
+	p := plainPrompt{Revision: g.table.Revision(), Words: cmp.Or(g.options.Words, mostWords)}
 	for _, code := range codes {
 		if code.Kind() == icd.Procedure {
 			p.Procedures = append(p.Procedures, g.table.Title(code))

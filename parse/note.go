@@ -72,22 +72,39 @@ var (
 
 // findClosing returns the list of discharge diagnoses and procedures, with its
 // heading. Of several, it takes the last that is headed as the prompt asks.
-func findClosing(text string) (closing corpus.Span) {
-	offset, inside, asAsked := 0, false, false
+func findClosing(text string) corpus.Span {
+	_, closing := findLists(text)
+	return closing
+}
+
+// ClosingLists returns every list of discharge diagnoses in a note, each with its heading.
+func ClosingLists(text string) []corpus.Span {
+	lists, _ := findLists(text)
+	return lists
+}
+
+func findLists(text string) (lists []corpus.Span, closing corpus.Span) {
+	offset, inside, inClosing, asAsked := 0, false, false, false
 	for line := range strings.Lines(text) {
 		var match []string
 		if opening := line[:min(len(line), reach)]; strings.Contains(opening, "iagnos") || strings.Contains(opening, "IAGNOS") {
 			match = closingHeading.FindStringSubmatch(line)
 		}
 		switch {
-		case match != nil && (match[2] != "" || !asAsked):
-			closing.Start, inside, asAsked = offset, true, match[2] != ""
+		case match != nil:
+			lists, inside = append(lists, corpus.Span{Start: offset}), true
+			if match[2] != "" || !asAsked {
+				closing.Start, inClosing, asAsked = offset, true, match[2] != ""
+			}
 		case inside && heading.MatchString(line) && !listHeading.MatchString(line) && len(listed(line, icd.ICD10)) == 0:
-			inside = false
+			inside, inClosing = false, false
 		}
 		if offset += len(line); inside {
+			lists[len(lists)-1].End = offset
+		}
+		if inClosing {
 			closing.End = offset
 		}
 	}
-	return closing
+	return lists, closing
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/generate"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/stage"
@@ -18,16 +19,20 @@ import (
 // Generate writes a note for each label set at setsPath. Those fit for training
 // go to out, and the others to [RejectedPath] of out.
 func (l *Lab) Generate(ctx context.Context, client *llm.Client, setsPath, out string) (summary generate.Summary, err error) {
-	generator, err := generate.New(client, l.table, l.templates, l.cfg.Generate)
-	if err != nil {
-		return summary, err
-	}
 	sets, err := l.input(setsPath, nil)
 	if err != nil {
 		return summary, err
 	}
 	if sets.count == 0 {
 		return summary, fmt.Errorf("%s holds no label sets; make them with 'icdlab sample'", setsPath)
+	}
+	sources := generate.Sources{Table: l.table, Templates: l.templates, Seed: l.cfg.Seed}
+	if l.cfg.Corpus != "" {
+		sources.Corpus = table.Read(l.cfg.Corpus, l.readOptions())
+	}
+	generator, err := generate.New(client, sources, l.cfg.Generate)
+	if err != nil {
+		return summary, err
 	}
 	err = l.passes(ctx, client, "generate", sets.count, func(ctx context.Context, loop stage.Loop) error {
 		accepted, err := corpus.Create(out)

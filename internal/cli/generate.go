@@ -19,10 +19,12 @@ func (a *app) generateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "generate --sets FILE --out FILE",
 		Short: "Have a model write a discharge summary for each label set",
-		Long: `Have a model write a discharge summary for each label set. Notes fit for training
-go to --out, with code mentions removed. The others go to a file beside it, each
-with its reason. Replies are cached, so running again pays for nothing twice.`,
-		Example: `  icdlab generate --sets sets.jsonl --out notes.jsonl \
+		Long: `Have a model write a discharge summary for each label set. Each note is audited, and
+asked for again with its faults named while attempts remain. Notes fit for training
+go to --out, with code mentions removed and a verdict on each label. The others go to
+a file beside it, each with its reason. Replies are cached, so running again pays
+for nothing twice.`,
+		Example: `  icdlab generate --sets sets.jsonl --out notes.jsonl --corpus corpus.jsonl \
     --base-url http://127.0.0.1:8080/v1 --model SmolLM2-1.7B-Instruct`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.generate(cmd, sets, out) },
@@ -30,8 +32,13 @@ with its reason. Replies are cached, so running again pays for nothing twice.`,
 	flags := cmd.Flags()
 	flags.StringVar(&sets, "sets", "", "`file` of label sets, from 'icdlab sample'")
 	flags.StringVar(&out, "out", "", "`file` for the notes")
-	flags.StringVar(&g.Prompt, "prompt", g.Prompt, "`name` of the prompt: plain")
-	flags.IntVar(&g.Words, "words", g.Words, "most `words` to ask for in a note")
+	flags.StringVar(&g.Prompt, "prompt", g.Prompt, "`name` of the prompt: grounded or plain")
+	flags.StringVar(&a.cfg.Corpus, "corpus", a.cfg.Corpus, "`file` of real notes, whose training records give the grounded prompt its lengths")
+	flags.IntVar(&g.Words, "words", g.Words, "`number` of words to ask for (default: drawn for each set; 4000 at most with plain)")
+	flags.IntVar(&g.Examples, "examples", g.Examples, "show this `number` of training notes in each prompt, which then is as restricted as they are")
+	flags.IntVar(&g.Attempts, "attempts", g.Attempts, "most `replies` to ask for one set")
+	flags.BoolVar(&g.KeepUnsupported, "keep-unsupported", g.KeepUnsupported, "mark the notes that fail the audit, and keep them")
+	flags.BoolVar(&g.DropUnsupported, "drop-unsupported", g.DropUnsupported, "take out of a note's codes the labels, other than targets, that it does not bear out")
 	a.seedFlag(cmd)
 	a.promptsFlag(cmd)
 	a.endpointFlags(cmd)
@@ -43,7 +50,11 @@ func (a *app) generate(cmd *cobra.Command, sets, out string) error {
 	if err := a.cfg.Generate.Validate(); err != nil {
 		return usageError{err}
 	}
-	if err := errors.Join(spareInputs(out, sets, a.cfg.Endpoint.Cache), spareInputs(pipeline.RejectedPath(out), sets)); err != nil {
+	if a.cfg.Generate.Examples > 0 && a.cfg.Corpus == "" {
+		return usagef("--examples needs --corpus")
+	}
+	inputs := []string{sets, a.cfg.Corpus, a.cfg.Endpoint.Cache}
+	if err := errors.Join(spareInputs(out, inputs...), spareInputs(pipeline.RejectedPath(out), inputs...)); err != nil {
 		return err
 	}
 	lab, err := a.lab()
@@ -63,11 +74,40 @@ func (a *app) generate(cmd *cobra.Command, sets, out string) error {
 // noteGenerated says what became of the label sets.
 func (a *app) noteGenerated(summary generate.Summary, out string) {
 	a.notef("Wrote %s to %s. Replies: %s.", endpointCount(summary.Accepted, "note"), out, summary.Tally)
+	if summary.Retried > 0 {
+		a.notef("%s took more than one attempt.", endpointCount(summary.Retried, "set"))
+	}
+	if summary.Accepted > 0 {
+		a.notef("Labels, each marked under \"audit\": %s.", summary.Labels)
+	}
+	if summary.FailedAudit > 0 && a.cfg.Generate.KeepUnsupported {
+		a.notef("Kept %s that failed the audit, marked \"failed_audit\".", endpointCount(summary.FailedAudit, "note"))
+	}
 	if summary.SetAside > 0 {
 		a.notef("Set aside %s, each with its reason, in %s.", endpointCount(summary.SetAside, "note"), pipeline.RejectedPath(out))
 	}
+	if summary.FailedAudit > 0 && !a.cfg.Generate.KeepUnsupported {
+		a.notef("%s failed the audit; raise --attempts, or keep such notes with --keep-unsupported.", endpointCount(summary.FailedAudit, "note"))
+	}
+	a.noteShortfalls(summary.Targets)
 	if len(summary.Untitled) > 0 {
 		a.notef("Left out of prompts and labels, for lack of a title: %s. 'icdlab codes import' and --codes supply titles.", strings.Join(summary.Untitled, ", "))
 	}
 	a.noteFiltered(summary.Tally)
+}
+
+// noteShortfalls lists the targets that have fewer supporting notes than label sets.
+func (a *app) noteShortfalls(targets []generate.Target) {
+	t := newTable(a.stderr, "Target", "Sets", "Notes", "Shortfall", "Title")
+	for _, target := range targets {
+		if target.Shortfall > 0 {
+			t.AppendRow([]any{target.Code, target.Sets, target.Notes, target.Shortfall, target.Title})
+		}
+	}
+	if len(targets) > 0 {
+		a.notef("Targets with a shortfall of notes: %d of %d.", t.Length(), len(targets))
+	}
+	if t.Length() > 0 {
+		t.Render()
+	}
 }

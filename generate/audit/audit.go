@@ -1,0 +1,157 @@
+// Package audit checks that notes say what their labels say.
+//
+// An [Auditor] gives each label a verdict, with the words that it rests on.
+package audit
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/lexical"
+)
+
+// Backs reports whether a note with this verdict bears its label out. A pasted title does, if clumsily.
+func Backs(verdict corpus.Verdict) bool {
+	return verdict == corpus.Supported || verdict == corpus.Pasted
+}
+
+// An Auditor judges notes by rules. It is safe for concurrent use.
+type Auditor struct {
+	table  *icd.Table
+	index  *lexical.Index
+	titles sync.Map // icd.Code → *title
+}
+
+// New returns an Auditor that reads notes with index, which must be of table.
+func New(table *icd.Table, index *lexical.Index) *Auditor {
+	return &Auditor{table: table, index: index}
+}
+
+func (a *Auditor) title(code icd.Code) *title {
+	t, ok := a.titles.Load(code)
+	if !ok {
+		t, _ = a.titles.LoadOrStore(code, newTitle(a.table.Title(code)))
+	}
+	return t.(*title)
+}
+
+// Labels returns a finding for each of the note's codes, from its [Auditor.Narrative] alone.
+func (a *Auditor) Labels(note corpus.Record) map[icd.Code]corpus.Finding {
+	text := a.Narrative(note)
+	r := reading{text: text, folded: fold(text), labels: note.Codes}
+	findings := make(map[icd.Code]corpus.Finding, len(note.Codes))
+	for i, support := range a.index.Support(text, note.Codes) {
+		findings[note.Codes[i]] = r.find(a.title(note.Codes[i]), support)
+	}
+	return findings
+}
+
+// mostEvidence caps the ranges given for one verdict.
+const mostEvidence = 3
+
+// A reading is one narrative under audit.
+type reading struct {
+	text, folded string
+	labels       []icd.Code
+}
+
+// evidence holds ranges by their context.
+type evidence [lexical.Hypothetical + 1][]corpus.Span
+
+func (e *evidence) add(context lexical.Context, span corpus.Span) {
+	if spans := e[context]; len(spans) < mostEvidence && !slices.ContainsFunc(spans, func(s corpus.Span) bool { return overlap(s, span) }) {
+		e[context] = append(spans, span)
+	}
+}
+
+func overlap(a, b corpus.Span) bool { return a.Start < b.End && b.Start < a.End }
+
+func (r reading) find(t *title, support lexical.Support) corpus.Finding {
+	var own, pasted evidence
+	if len(t.coding) > 0 {
+		for _, words := range t.whole {
+			r.addRepeats(&pasted, words, support)
+		}
+	}
+	for _, m := range support.Own {
+		span := corpus.Span(m.Span)
+		if with, ok := r.withCoding(t, span); ok {
+			pasted.add(m.Context, with)
+		} else {
+			own.add(m.Context, span)
+		}
+	}
+	// The index may miss a long title. A short one may be part of another condition's name.
+	const longTitle = 3
+	if own[lexical.Affirmed] == nil && len(t.plain) >= longTitle {
+		r.addRepeats(&own, t.plain, support)
+	}
+
+	switch {
+	case pasted[lexical.Affirmed] != nil:
+		return corpus.Finding{Verdict: corpus.Pasted, Evidence: pasted[lexical.Affirmed]}
+	case own[lexical.Affirmed] != nil:
+		return corpus.Finding{Verdict: corpus.Supported, Evidence: own[lexical.Affirmed]}
+	}
+	if finding, ok := disowned(pasted, own); ok {
+		return finding
+	}
+	var broader evidence
+	for i, m := range slices.Concat(support.Siblings, support.Broader) {
+		// A sibling that is a label itself explains its own mention.
+		if m.Context == lexical.Affirmed && !slices.Contains(r.labels, m.Code) {
+			return corpus.Finding{Verdict: corpus.Sibling, Evidence: []corpus.Span{corpus.Span(m.Span)}, Instead: m.Code.String()}
+		} else if i >= len(support.Siblings) {
+			broader.add(m.Context, corpus.Span(m.Span))
+		}
+	}
+	if finding, ok := disowned(broader); ok {
+		return finding
+	}
+	return corpus.Finding{Verdict: corpus.Absent, Evidence: own[lexical.Hypothetical]}
+}
+
+// disowned returns the finding for mentions that are denied, or a relative's.
+func disowned(kinds ...evidence) (corpus.Finding, bool) {
+	for _, e := range kinds {
+		if spans := e[lexical.Negated]; spans != nil {
+			return corpus.Finding{Verdict: corpus.Negated, Evidence: spans}, true
+		}
+		if spans := e[lexical.Family]; spans != nil {
+			return corpus.Finding{Verdict: corpus.Family, Evidence: spans}, true
+		}
+	}
+	return corpus.Finding{}, false
+}
+
+// addRepeats adds the places where the narrative has words just so, unless they are part of a sibling's name.
+func (r reading) addRepeats(e *evidence, words []string, support lexical.Support) {
+	const mostRepeats = 8 // each costs a reading of the text
+	seen := 0
+	for span := range occurrences(r.folded, words) {
+		if seen++; seen > mostRepeats {
+			return
+		}
+		if !slices.ContainsFunc(support.Siblings, func(m lexical.Mention) bool {
+			return overlap(corpus.Span(m.Span), span) && (m.Start < span.Start || m.End > span.End)
+		}) {
+			e.add(lexical.ContextOf(r.text, lexical.Span(span)), span)
+		}
+	}
+}
+
+// withCoding reports whether a mention carries its title's coding wording, as
+// "unspecified gout" does, and returns it with that wording. "Other" is an everyday
+// word, so it counts only as part of the whole title.
+func (r reading) withCoding(t *title, mention corpus.Span) (corpus.Span, bool) {
+	for _, word := range t.coding {
+		if with := widen(r.folded, mention, word.before, word.after); word.text != "other" {
+			for range occurrences(with.In(r.folded), []string{word.text}) {
+				return with, true
+			}
+		}
+	}
+	return mention, false
+}

@@ -1,0 +1,120 @@
+package audit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/parse"
+)
+
+// Narrative returns the note's text with all that only lists its labels turned into
+// spaces, so that ranges keep their meaning: lists of discharge diagnoses, and titles
+// that are copied out above the first sentence.
+func (a *Auditor) Narrative(note corpus.Record) string {
+	lists := parse.ClosingLists(note.Text)
+	if note.Closing.In(note.Text) != "" && !slices.Contains(lists, note.Closing) {
+		lists = append(lists, note.Closing)
+	}
+	for i, list := range lists {
+		lists[i].End = list.Start + a.listLength(note, list.In(note.Text))
+	}
+	if lists = append(lists, a.openingList(note)...); len(lists) == 0 {
+		return note.Text
+	}
+	text := []byte(note.Text)
+	for _, list := range lists {
+		for i := list.Start; i < list.End; i++ {
+			if text[i] != '\n' {
+				text[i] = ' '
+			}
+		}
+	}
+	return string(text)
+}
+
+// shortestSentence is how many words that no title has make a line prose.
+const shortestSentence = 6
+
+// listLength returns how much of text, which opens with a list's heading, is that list.
+// A small model may put the list first, and go on to its story without another heading.
+func (a *Auditor) listLength(note corpus.Record, text string) (length int) {
+	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
+		if length > 0 && strings.Contains(trimmed+" ", ". ") && !isItem(trimmed) && !hasLabel(trimmed) && a.ownWords(note, line, 2*shortestSentence) == 2*shortestSentence {
+			break
+		}
+		length += len(line)
+	}
+	return length
+}
+
+// openingList returns the lines before the first sentence that hold titles and little else.
+func (a *Auditor) openingList(note corpus.Record) (lines []corpus.Span) {
+	at, inStory := 0, false
+	for line := range strings.Lines(note.Text) {
+		span := corpus.Span{Start: at, End: at + len(line)}
+		at, line = span.End, strings.TrimSpace(line)
+		// A copied line of the grounded prompt has more than titles.
+		if strings.Contains(line, "(also called ") && hasLabel(line) {
+			lines = append(lines, span)
+			continue
+		}
+		switch own := a.ownWords(note, line, shortestSentence); {
+		case own == shortestSentence:
+			return lines
+		case line == "":
+		case own > 0 && !isItem(line):
+			// Under such a heading a clinician lists conditions too.
+			inStory = slices.ContainsFunc(storyHeadings, func(word string) bool { return strings.Contains(fold(line), word) })
+		case own > 0:
+		case hasLabel(line):
+			lines, inStory = append(lines, span), false
+		case !inStory && (isItem(line) || !strings.HasSuffix(line, ".") && at < len(note.Text)):
+			lines = append(lines, span)
+		}
+	}
+	return lines
+}
+
+var (
+	// listLabels head a list, or come from a prompt.
+	listLabels = strings.Fields(`diagnosis diagnoses condition conditions procedure procedures problem problems
+		main related also symptoms background cause`)
+	listFillers   = strings.Fields("principal primary secondary admission admitting discharge patient s the and or of on")
+	storyHeadings = strings.Fields("history pmh complaint course")
+)
+
+// isItem reports whether line opens with a bullet or a list number.
+func isItem(line string) bool {
+	if rest := strings.TrimLeft(line, "0123456789"); rest != line {
+		return strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ") ")
+	}
+	return strings.HasPrefix(line, "-") || strings.HasPrefix(line, "* ") || strings.HasPrefix(line, "•")
+}
+
+// hasLabel reports whether line opens as "Diagnoses:" does.
+func hasLabel(line string) bool {
+	const longestLabel = 40
+	label, _, found := strings.Cut(line[:min(len(line), longestLabel)], ":")
+	return found && slices.ContainsFunc(strings.Fields(fold(label)), func(word string) bool { return slices.Contains(listLabels, word) })
+}
+
+// ownWords counts, up to limit, the words of line that belong neither to a list nor to a label's title.
+func (a *Auditor) ownWords(note corpus.Record, line string, limit int) (own int) {
+	const enoughBytes = 1000
+	for word := range strings.FieldsSeq(fold(line[:min(len(line), enoughBytes)])) {
+		inTitle := func(code icd.Code) bool {
+			whole := a.title(code).whole
+			return whole != nil && slices.Contains(whole[0], word)
+		}
+		if word[0] <= '9' || slices.Contains(listLabels, word) || slices.Contains(listFillers, word) || slices.ContainsFunc(note.Codes, inTitle) {
+			continue
+		}
+		if own++; own == limit {
+			break
+		}
+	}
+	return own
+}

@@ -1,0 +1,102 @@
+package generate
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/internal/seeded"
+)
+
+// Lengths, in words.
+const (
+	fewestWords  = 100
+	mostWords    = 4000
+	exampleWords = 400
+)
+
+// examplePool is how many notes the examples are drawn from.
+const examplePool = 256
+
+// realNotes is what the grounded prompt takes from a corpus.
+type realNotes struct {
+	lengthOf map[string]int // by id
+	lengths  []int          // sorted
+	examples []example
+}
+
+type example struct {
+	id, text string
+	public   bool
+	rank     uint64
+}
+
+func readRealNotes(records corpus.Records, seed int64, withExamples bool) (realNotes, error) {
+	real := realNotes{lengthOf: map[string]int{}}
+	for record, err := range records {
+		if err != nil {
+			return real, err
+		}
+		words, opening := countWords(record.Text, exampleWords)
+		if words == 0 || record.Synthetic || record.Split.OrTrain() != corpus.Train {
+			continue
+		}
+		real.lengthOf[record.ID], real.lengths = words, append(real.lengths, words)
+		if !withExamples {
+			continue
+		}
+		// The pool is the notes of lowest rank, so the order of the corpus plays no part.
+		rank := seeded.Hash(seed, "example", record.ID)
+		at, _ := slices.BinarySearchFunc(real.examples, rank, func(e example, rank uint64) int { return cmp.Compare(e.rank, rank) })
+		if at < examplePool {
+			real.examples = slices.Insert(real.examples, at, example{record.ID, strings.Clone(opening), record.Public, rank})
+			real.examples = real.examples[:min(len(real.examples), examplePool)]
+		}
+	}
+	slices.Sort(real.lengths)
+	return real, nil
+}
+
+// countWords returns the number of words in text, and the part that holds the first few.
+func countWords(text string, few int) (words int, opening string) {
+	opening, inWord := text, false
+	for i := range len(text) {
+		isWord := text[i] > ' '
+		if isWord && !inWord {
+			if words++; words == few+1 {
+				opening = text[:i]
+			}
+		}
+		inWord = isWord
+	}
+	return words, strings.TrimSpace(opening)
+}
+
+// length returns the words to ask for: those of the set's seed record, or else of some
+// training note, or else a number that grows with the labels. It is rounded, so that
+// it tells nothing of one note, and so that a few more records rarely change a prompt.
+func (r realNotes) length(set corpus.Record, random *rand.Rand) int {
+	const step = 50
+	words, known := r.lengthOf[set.Source]
+	switch decile := 1 + random.IntN(9); {
+	case known:
+	case len(r.lengths) > 0:
+		words = r.lengths[len(r.lengths)*decile/10]
+	default:
+		words = (250 + 25*len(set.Codes)) * (15 + decile) / 20
+	}
+	return min(max((words+step/2)/step*step, fewestWords), mostWords)
+}
+
+// show draws n examples for set, never its own seed record, and reports whether they are all public.
+func (r realNotes) show(set corpus.Record, n int, random *rand.Rand) (texts []string, public bool) {
+	public = true
+	for _, i := range random.Perm(len(r.examples)) {
+		if e := r.examples[i]; len(texts) < n && e.id != set.Source {
+			texts, public = append(texts, e.text), public && e.public
+		}
+	}
+	return texts, public
+}

@@ -1,0 +1,42 @@
+package generate
+
+import (
+	"testing"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/corpus/table"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/sharedtest"
+)
+
+// A model that writes just what the prompt asks for must not be asked again.
+func TestAuditAcceptsThePromptsOwnWords(t *testing.T) {
+	codes, err := icd.Load(icd.ICD10, sharedtest.Path(t, "icd"), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	g, err := New(nil, Sources{Table: codes}, DefaultOptions())
+	if err != nil {
+		t.Fatal(err)
+	}
+	seen, refused := map[icd.Code]bool{}, 0
+	for record, err := range table.Read(sharedtest.Path(t, "corpora", "codiesp-en-train.jsonl"), corpus.ReadOptions{Revision: icd.ICD10}) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, code := range record.Codes {
+			if w := g.wording(code); seen[code] || g.untitled(code) || w.residual && len(w.phrases()) == 0 {
+				continue
+			}
+			seen[code] = true
+			note := corpus.Record{Text: "She is a 60-year-old woman with " + g.name(record, code) + ". She went home well.", Codes: []icd.Code{code}}
+			if finding := g.auditor.Labels(note)[code]; finding.Verdict != corpus.Supported {
+				refused++
+				t.Logf("%s %s %s: %s", code, finding.Verdict, finding.Instead, g.name(record, code))
+			}
+		}
+	}
+	if refused*50 > len(seen) {
+		t.Errorf("the audit refuses the names of %d of %d codes", refused, len(seen))
+	}
+}

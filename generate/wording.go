@@ -1,0 +1,93 @@
+package generate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/generate/audit"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/seeded"
+)
+
+// How much a prompt offers for one code.
+const (
+	mostSynonyms = 2
+	mostSiblings = 2
+	mostKinds    = 4
+)
+
+// A wording is what prompts know of one code.
+type wording struct {
+	// name is the title without its coding wording. A residual code stands for only some kinds of it.
+	name     string
+	residual bool
+	sex      icd.Sex
+	ageRule  int
+	// phrases are the code's other names, and siblings its nearest rivals, the nearest first.
+	phrases  func() []string
+	siblings func() []icd.Code
+}
+
+func (g *Generator) wording(code icd.Code) *wording {
+	if w, ok := g.wordings.Load(code); ok {
+		return w.(*wording)
+	}
+	title := g.table.Title(code)
+	w := &wording{sex: g.table.Sex(code), ageRule: ageRuleOf(code, title)}
+	w.name, w.residual = audit.Plain(title)
+	w.phrases = sync.OnceValue(func() []string {
+		return slices.DeleteFunc(g.index.Phrases(code), func(phrase string) bool {
+			return strings.Contains(strings.ToLower(w.name), strings.ToLower(phrase))
+		})
+	})
+	w.siblings = sync.OnceValue(func() []icd.Code { return g.nearest(code, w.name) })
+	g.wordings.Store(code, w)
+	return w
+}
+
+// nearest returns a few codes of the category whose names a note for code must not use.
+func (g *Generator) nearest(code icd.Code, name string) (rivals []icd.Code) {
+	text := code.String()
+	shared := func(other icd.Code) (n int) {
+		for o := other.String(); n < min(len(o), len(text)) && o[n] == text[n]; {
+			n++
+		}
+		return n
+	}
+	leaves := slices.Clone(g.table.Leaves(code.Family()))
+	slices.SortStableFunc(leaves, func(a, b icd.Code) int { return cmp.Compare(shared(b), shared(a)) })
+	names := []string{name}
+	for _, leaf := range leaves {
+		// A code under this one supports it, and another encounter or approach is the same thing to a writer.
+		if n := shared(leaf); n == len(text) || n >= 7 || len(text) == 8 && !strings.HasSuffix(leaf.String(), text[7:]) ||
+			n >= 4 && code.Kind() == icd.Procedure && code.Revision() == icd.ICD10 {
+			continue
+		}
+		title := g.table.Title(leaf)
+		other, residual := audit.Plain(title)
+		vague := residual || strings.Contains(strings.ToLower(title), "unspecified")
+		if vague || slices.ContainsFunc(names, func(taken string) bool { return strings.Contains(taken, other) }) ||
+			len(names) > 1 && strings.HasPrefix(other, names[len(names)-1]) {
+			continue
+		}
+		if rivals, names = append(rivals, leaf), append(names, other); len(rivals) == 2*mostSiblings {
+			break
+		}
+	}
+	return rivals
+}
+
+// name returns what the prompts of set call code. A residual code gets one concrete condition, if the table has any.
+func (g *Generator) name(set corpus.Record, code icd.Code) string {
+	w := g.wording(code)
+	if !w.residual {
+		return w.name
+	}
+	if kinds := w.phrases(); len(kinds) > 0 {
+		return kinds[seeded.Hash(g.seed, "kind", set.ID, code.String())%uint64(min(len(kinds), mostKinds))]
+	}
+	return "an uncommon kind of " + w.name
+}
