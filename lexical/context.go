@@ -17,8 +17,7 @@ func (c Context) String() string {
 
 // ContextOf returns the context of the words at span.
 func ContextOf(text string, span Span) Context {
-	r := newReader(builtinLanguage(), func(string) concept { return 0 })
-	for tokens := range r.sentences(text, new([]token)) {
+	for tokens := range plainReader().sentences(text, new([]token)) {
 		for _, t := range tokens {
 			if t.End > span.Start && t.Start < span.End && t.role&roleStop == 0 {
 				return t.state.context()

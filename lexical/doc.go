@@ -11,3 +11,6 @@ type Span struct{ Start, End int }
 
 // In returns the part of text that s covers.
 func (s Span) In(text string) string { return text[s.Start:s.End] }
+
+// Len returns the number of bytes that s covers.
+func (s Span) Len() int { return s.End - s.Start }

@@ -20,6 +20,10 @@ type Options struct {
 	Variants []Variant
 }
 
+// SynonymSource is the Source of a user's term that comes in bulk from a thesaurus.
+// It is trusted like an inclusion term, and outranks nothing.
+const SynonymSource = "synonym"
+
 // A Variant says that a note may write Term as Variant.
 type Variant struct{ Term, Variant string }
 
@@ -76,6 +80,11 @@ const (
 
 // NewIndex indexes the titles and terms of the codes that table has in its year.
 func NewIndex(table *icd.Table, options Options) (*Index, error) {
+	return newIndex(table, options, func(*builder) {})
+}
+
+// newIndex calls extend while words can still be added.
+func newIndex(table *icd.Table, options Options, extend func(*builder)) (*Index, error) {
 	ix := &Index{table: table, options: options, language: builtinLanguage(), concepts: map[string]concept{"": 0}}
 	if len(options.Variants) > 0 {
 		ix.language = newLanguage(options.Variants)
@@ -87,8 +96,13 @@ func NewIndex(table *icd.Table, options Options) (*Index, error) {
 
 	b := builder{ix: ix, parser: parser{reader: newReader(ix.language, ix.intern)}}
 	b.addTitles()
+	extend(&b)
 	for _, t := range options.Terms {
-		b.add(t.Code, t.Text, fromUser, false)
+		if t.Source == SynonymSource {
+			b.add(t.Code, t.Text, fromInclusion, false)
+		} else {
+			b.add(t.Code, t.Text, fromUser, false)
+		}
 	}
 	for _, t := range knownTerms(table) {
 		b.add(t.Code, t.Text, fromKnowledge, false)

@@ -50,6 +50,21 @@ func newReader(l *language, number func(string) concept) *reader {
 	return &reader{language: l, number: number, senses: map[string]*sense{}, rewrites: map[*phraseTree]*sense{}}
 }
 
+// Stems returns the meaningful words of a short text as [Word.Stem] spells them:
+// abbreviations written out, and variants made one.
+func Stems(text string) []string {
+	var stems []string
+	for _, t := range plainReader().read(nil, text, Span{0, len(text)}) {
+		if t.role&roleStop == 0 {
+			stems = append(stems, strings.Fields(t.stem)...)
+		}
+	}
+	return stems
+}
+
+// plainReader returns a reader that knows no table.
+func plainReader() *reader { return newReader(builtinLanguage(), func(string) concept { return 0 }) }
+
 // read appends the tokens of text[span] to tokens[:0].
 func (r *reader) read(tokens []token, text string, span Span) []token {
 	return r.label(r.rewrite(r.split(tokens[:0], text, span), r.rewritten))

@@ -1,0 +1,146 @@
+package lexcoder
+
+import (
+	"math"
+	"slices"
+)
+
+// Gradient boosting corrects the first guess at each candidate. With few examples
+// the corrections stay near zero, so a small corpus does little harm.
+const (
+	treeDepth  = 4
+	treeCount  = 120
+	learnRate  = 0.08
+	shrinkage  = 15.0 // pulls the leaves of few examples toward zero
+	mostLevels = 32   // thresholds tried for a feature
+)
+
+// A tree asks the same question at every node of a level, so it is a table of 16 leaves.
+type tree struct {
+	Features   [treeDepth]uint8        `json:"features"`
+	Thresholds [treeDepth]float32      `json:"above"`
+	Leaves     [1 << treeDepth]float32 `json:"leaves"`
+}
+
+func predict(trees []tree, x *features) float64 {
+	var sum float32
+	for i := range trees {
+		t, leaf := &trees[i], 0
+		for level, feature := range t.Features {
+			bit := 0
+			if x[feature] > t.Thresholds[level] {
+				bit = 1
+			}
+			leaf = leaf<<1 | bit
+		}
+		sum += t.Leaves[leaf]
+	}
+	return float64(sum)
+}
+
+// An example is a candidate of a training note.
+type example struct {
+	x       features
+	logOdds float64
+	right   bool
+}
+
+// A column is one feature of every example, as a rank among a few thresholds.
+type column struct {
+	thresholds []float32
+	levels     []uint8
+}
+
+func newColumn(examples []example, feature int) column {
+	values := make([]float32, len(examples))
+	for i := range examples {
+		values[i] = examples[i].x[feature]
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	c := column{levels: make([]uint8, len(values))}
+	for level := range mostLevels - 1 {
+		c.thresholds = append(c.thresholds, sorted[level*len(sorted)/(mostLevels-1)])
+	}
+	c.thresholds = slices.DeleteFunc(slices.Compact(c.thresholds), func(t float32) bool { return t == sorted[len(sorted)-1] })
+	for i, value := range values {
+		level, _ := slices.BinarySearch(c.thresholds, value)
+		c.levels[i] = uint8(level)
+	}
+	return c
+}
+
+// A slope is the first and second derivative of the log loss, summed over examples.
+type slope struct{ first, second float64 }
+
+func (s *slope) add(t slope)  { s.first, s.second = s.first+t.first, s.second+t.second }
+func (s slope) gain() float64 { return s.first * s.first / (s.second + shrinkage) }
+
+// boost fits the trees, and leaves each example with its corrected log odds.
+func boost(examples []example) []tree {
+	if len(examples) == 0 {
+		return nil
+	}
+	var columns [featureCount]column
+	for feature := range columns {
+		columns[feature] = newColumn(examples, feature)
+	}
+	trees := make([]tree, treeCount)
+	slopes, leaves := make([]slope, len(examples)), make([]uint8, len(examples))
+	for n := range trees {
+		t := &trees[n]
+		for i := range examples {
+			p := sigmoid(examples[i].logOdds)
+			slopes[i], leaves[i] = slope{number(examples[i].right) - p, p * (1 - p)}, 0
+		}
+		for level := range treeDepth {
+			// Each tree sees two features in three, in rotation, which spreads its trust.
+			best, feature, cut := -1.0, 0, mostLevels
+			t.Thresholds[level] = math.MaxFloat32
+			for f, c := range columns {
+				if len(c.thresholds) == 0 || (f+n+level)%3 == 0 {
+					continue
+				}
+				if gain, at := c.bestCut(slopes, leaves, 1<<level); gain > best {
+					best, feature, cut, t.Thresholds[level] = gain, f, at, c.thresholds[at]
+				}
+			}
+			t.Features[level] = uint8(feature)
+			for i, l := range columns[feature].levels {
+				if leaves[i] <<= 1; int(l) > cut {
+					leaves[i]++
+				}
+			}
+		}
+		var sums [1 << treeDepth]slope
+		for i, leaf := range leaves {
+			sums[leaf].add(slopes[i])
+		}
+		for leaf, s := range sums {
+			t.Leaves[leaf] = float32(math.Round(1e4*learnRate*s.first/(s.second+shrinkage)) / 1e4)
+		}
+		for i, leaf := range leaves {
+			examples[i].logOdds += float64(t.Leaves[leaf])
+		}
+	}
+	return trees
+}
+
+func (c column) bestCut(slopes []slope, leaves []uint8, leafCount int) (best float64, at int) {
+	var sums [1 << (treeDepth - 1)][mostLevels]slope
+	for i, level := range c.levels {
+		sums[leaves[i]][level].add(slopes[i])
+	}
+	var gains [mostLevels]float64
+	for leaf := range leafCount {
+		var all, below slope
+		for _, s := range sums[leaf] {
+			all.add(s)
+		}
+		for cut := range c.thresholds {
+			below.add(sums[leaf][cut])
+			gains[cut] += below.gain() + slope{all.first - below.first, all.second - below.second}.gain()
+		}
+	}
+	best = slices.Max(gains[:len(c.thresholds)])
+	return best, slices.Index(gains[:], best)
+}

@@ -1,0 +1,106 @@
+package lexcoder
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/lexical"
+)
+
+// An overlapCoder is the williamson preset.
+type overlapCoder struct {
+	Options
+	overlap *lexical.Overlap
+	codes   []icd.Code
+}
+
+func newOverlapCoder(s Setup, options lexical.Options) (*overlapCoder, error) {
+	c := &overlapCoder{Options: s.Options}
+	if len(s.Labels) > 0 {
+		c.codes = slices.Compact(slices.SortedFunc(slices.Values(corpus.OfKind(s.Labels, s.Kind)), icd.Compare))
+	} else {
+		for code := range s.Table.All(s.Kind) {
+			if s.Table.Billable(code) {
+				c.codes = append(c.codes, code)
+			}
+		}
+	}
+	var err error
+	c.overlap, err = lexical.NewOverlap(s.Table, options, c.codes)
+	return c, err
+}
+
+// Code predicts the codes that score above the mean of all candidates.
+func (c *overlapCoder) Code(_ context.Context, note corpus.Record) (corpus.Record, error) {
+	floor := 0.0
+	if c.DropUnderMode {
+		floor = c.mode(note.Text)
+	}
+	scores, best := make([]float64, len(c.codes)), make([]lexical.Share, len(c.codes))
+	scopes := 0
+	c.overlap.Scopes(note.Text, c.Scope, func(shares []lexical.Share) {
+		scopes++
+		for _, share := range shares {
+			if share.Value < floor {
+				continue
+			}
+			if scores[share.Code] += share.Value; share.Value > best[share.Code].Value {
+				best[share.Code] = share
+			}
+		}
+	})
+	var order []int
+	threshold := 0.0
+	for i := range scores {
+		if scores[i] == 0 {
+			continue
+		}
+		switch c.Combine {
+		case "mean":
+			scores[i] /= float64(scopes)
+		case "max", "":
+			scores[i] = best[i].Value
+		}
+		order, threshold = append(order, i), threshold+scores[i]
+	}
+	threshold /= float64(len(scores))
+	if c.Threshold != nil {
+		threshold = math.Nextafter(*c.Threshold, -1)
+	}
+	if !c.AllScores {
+		order = slices.DeleteFunc(order, func(i int) bool { return scores[i] <= threshold })
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+
+	prediction := corpus.Record{ID: note.ID, Evidence: map[icd.Code][]corpus.Span{}}
+	for _, i := range order {
+		prediction.Scores.Codes = append(prediction.Scores.Codes, c.codes[i])
+		prediction.Scores.Values = append(prediction.Scores.Values, math.Round(scores[i]*1e12)/1e12)
+		if scores[i] > threshold {
+			prediction.Codes = append(prediction.Codes, c.codes[i])
+			prediction.Evidence[c.codes[i]] = []corpus.Span{corpus.Span(best[i].Span)}
+		}
+	}
+	return withStatus(prediction), nil
+}
+
+// mode returns the commonest share above 0 in the note's scopes, and the least of several.
+func (c *overlapCoder) mode(text string) float64 {
+	counts := map[float64]int{}
+	c.overlap.Scopes(text, c.Scope, func(shares []lexical.Share) {
+		for _, share := range shares {
+			counts[share.Value]++
+		}
+	})
+	mode := 0.0
+	for value, n := range counts {
+		if n > counts[mode] || n == counts[mode] && value < mode {
+			mode = value
+		}
+	}
+	return mode
+}

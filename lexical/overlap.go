@@ -1,0 +1,188 @@
+package lexical
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/icd"
+)
+
+// A Scope is the stretch of text within which a title's words count together.
+type Scope uint8
+
+// The scopes.
+const (
+	SectionScope Scope = iota
+	SentenceScope
+	NoteScope
+)
+
+var scopeNames = []string{"section", "sentence", "note"}
+
+// MarshalText returns "section", "sentence" or "note".
+func (s Scope) MarshalText() ([]byte, error) { return []byte(scopeNames[s]), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (s *Scope) UnmarshalText(text []byte) error {
+	i := slices.Index(scopeNames, strings.ToLower(string(text)))
+	if i < 0 {
+		return fmt.Errorf("unknown scope %q; use sentence, section or note", text)
+	}
+	*s = Scope(i)
+	return nil
+}
+
+// An Overlap measures how much of each code's title a text holds, as Williamson
+// (2024) does. It is safe for concurrent use.
+//
+// A word weighs the number of titles over the number that hold it. Words within
+// five terms of a negation do not count. Another term for the code, found whole,
+// counts as its whole title.
+type Overlap struct {
+	ix      *Index
+	numbers map[icd.Code]int32
+	weights []float64 // by concept
+	holders [][]int32 // by concept: the codes whose titles hold it
+	totals  []float64 // by code
+}
+
+// A Share is the part, above 0 and up to 1, of a title's weight that one scope holds.
+type Share struct {
+	// Code indexes the codes given to [NewOverlap].
+	Code  int32
+	Value float64
+	// Span is the weightiest word found.
+	Span Span
+}
+
+// NewOverlap prepares to score codes. Weights come from all billable titles of the table.
+func NewOverlap(table *icd.Table, options Options, codes []icd.Code) (*Overlap, error) {
+	o := &Overlap{numbers: make(map[icd.Code]int32, len(codes)), totals: make([]float64, len(codes))}
+	for i, code := range codes {
+		o.numbers[code] = int32(i)
+	}
+	var counts []int
+	titles := 0
+	read := func(b *builder, code icd.Code) {
+		title := table.Title(code)
+		b.tokens = b.read(b.tokens, title, Span{0, len(title)})
+		b.arena = b.arena[:0]
+		for _, t := range b.tokens {
+			b.arena = append(b.arena, t.own...)
+		}
+		slices.Sort(b.arena)
+		missing := len(b.ix.concepts) - len(counts)
+		counts, o.holders = append(counts, make([]int, missing)...), append(o.holders, make([][]int32, missing)...)
+		number, scored := o.numbers[code]
+		for _, word := range slices.Compact(b.arena) {
+			if counts[word]++; scored {
+				o.holders[word] = append(o.holders[word], number)
+			}
+		}
+		titles++
+	}
+	var err error
+	o.ix, err = newIndex(table, options, func(b *builder) {
+		for code := range table.All(options.Kind) {
+			if table.Billable(code) {
+				read(b, code)
+			}
+		}
+		for _, code := range codes {
+			if !table.Billable(code) {
+				read(b, code)
+			}
+		}
+	})
+	o.weights = make([]float64, len(counts))
+	for word, holders := range o.holders {
+		o.weights[word] = float64(titles) / float64(max(counts[word], 1))
+		for _, number := range holders {
+			o.totals[number] += o.weights[word]
+		}
+	}
+	return o, err
+}
+
+// A tally gathers one scope.
+type tally struct {
+	words  map[concept]Span
+	whole  []Share
+	shares []Share
+	slots  []int32 // by code: its place in shares, plus one
+	order  []concept
+}
+
+// Scopes calls visit once for each scope of text, with the codes that have a
+// share in it. The shares are valid only during the call.
+func (o *Overlap) Scopes(text string, scope Scope, visit func([]Share)) {
+	t := tally{words: map[concept]Span{}, slots: make([]int32, len(o.totals))}
+	var section *Section
+	o.ix.match(text, func(m *matcher) {
+		if section != nil && (scope == SentenceScope && m.opens || scope == SectionScope && section != m.section) {
+			visit(o.close(&t))
+		}
+		section = m.section
+		var denied positions
+		for i, token := range m.sentence.tokens {
+			if token.state&stateNearNegation != 0 {
+				denied |= 1 << i
+			}
+		}
+		for _, word := range m.present {
+			if _, seen := t.words[word]; !seen && int(word) < len(o.holders) && m.at[word]&^denied != 0 {
+				t.words[word] = m.sentence.tokens[(m.at[word] &^ denied).first()].Span
+			}
+		}
+		for i := range m.hits {
+			h := &m.hits[i]
+			if number, ok := o.numbers[h.Code]; ok && h.term.source != fromTitle && h.term.source != fromKnowledge && !h.loose && h.at&denied == 0 {
+				t.whole = append(t.whole, Share{number, 1, h.Span})
+			}
+		}
+	})
+	if section != nil {
+		visit(o.close(&t))
+	}
+}
+
+// close turns the words of a scope into shares, and empties t for the next.
+func (o *Overlap) close(t *tally) []Share {
+	t.shares, t.order = t.shares[:0], t.order[:0]
+	for word := range t.words {
+		t.order = append(t.order, word)
+	}
+	// Sums go in the order of the totals, so that a whole title comes to exactly 1.
+	slices.Sort(t.order)
+	var heaviest []float64
+	share := func(number int32) int32 {
+		if t.slots[number] == 0 {
+			t.shares, heaviest = append(t.shares, Share{Code: number}), append(heaviest, 0)
+			t.slots[number] = int32(len(t.shares))
+		}
+		return t.slots[number] - 1
+	}
+	for _, word := range t.order {
+		weight, span := o.weights[word], t.words[word]
+		for _, number := range o.holders[word] {
+			i := share(number)
+			if t.shares[i].Value += weight; weight > heaviest[i] {
+				heaviest[i], t.shares[i].Span = weight, span
+			}
+		}
+	}
+	for i := range t.shares {
+		t.shares[i].Value /= o.totals[t.shares[i].Code]
+	}
+	for _, whole := range t.whole {
+		i := share(whole.Code)
+		t.shares[i] = whole
+	}
+	for _, s := range t.shares {
+		t.slots[s.Code] = 0
+	}
+	clear(t.words)
+	t.whole = t.whole[:0]
+	return t.shares
+}
