@@ -11,6 +11,7 @@ import (
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/evalrun/coder"
+	"github.com/icdlab/icdlab/evalrun/coder/lexcoder"
 	"github.com/icdlab/icdlab/evalrun/probe"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/llm"
@@ -34,11 +35,13 @@ type CodeConfig struct {
 	Predictions string `json:"predictions,omitempty"`
 
 	coder.Options
-	Probe probe.Options `json:"probe"`
+	Lexical lexcoder.Options `json:"lexical,omitzero"`
+	Probe   probe.Options    `json:"probe"`
 }
 
 func (c *CodeConfig) inputs() []inputPath {
-	return []inputPath{{&c.Notes, recordFile}, {&c.Fit, recordFile}, {&c.Predictions, recordFile}, {&c.Labels, codeList}}
+	return []inputPath{{&c.Notes, recordFile}, {&c.Fit, recordFile}, {&c.Predictions, recordFile}, {&c.Labels, codeList},
+		{&c.Lexical.Terms, ownFile}, {&c.Lexical.Load, ownFile}}
 }
 
 func defaultCodeConfig() CodeConfig {
@@ -53,9 +56,10 @@ type coderType struct {
 }
 
 var coderTypes = map[string]coderType{
-	"direct": modelCoder(coder.Direct),
-	"probe":  {fits: true, build: fitProbe},
-	"tree":   modelCoder(coder.Tree),
+	"direct":  modelCoder(coder.Direct),
+	"lexical": {fits: true, build: newLexicalCoder},
+	"probe":   {fits: true, build: fitProbe},
+	"tree":    modelCoder(coder.Tree),
 }
 
 func modelCoder(build func(coder.Setup) (coder.Coder, error)) coderType {
@@ -83,6 +87,11 @@ func (c CodeConfig) Validate() error {
 	}
 	if err := c.Probe.Validate(); err != nil {
 		return err
+	}
+	if c.Coder == "lexical" {
+		if err := c.Lexical.Validate(c.Fit != ""); err != nil {
+			return err
+		}
 	}
 	_, err := c.selection(0)
 	return errors.Join(err, c.Options.Validate())

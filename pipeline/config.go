@@ -95,9 +95,12 @@ func (c *Config) inputs() []inputPath {
 
 // Rebase makes the relative paths in c start from dir, the folder of its config file.
 func (c *Config) Rebase(dir string) {
-	paths := []*string{&c.Endpoint.Cache}
+	paths := []*string{&c.Endpoint.Cache, &c.Code.Lexical.Save}
 	for i := range c.Models {
 		paths = append(paths, &c.Models[i].Cache)
+	}
+	for i := range c.Coders {
+		paths = append(paths, &c.Coders[i].Lexical.Save)
 	}
 	for i := range c.Checksums {
 		paths = append(paths, &c.Checksums[i].Path)

@@ -33,6 +33,7 @@ a status that says how it went. Score the predictions with 'icdlab eval'.`,
 	flags.StringVar(&c.Fit, "fit", "", "labelled `corpus` for the coder to learn from")
 	flags.StringVar(&c.Split, "split", "", "use only this `split`: train, dev or test")
 	flags.IntVar(&c.Limit, "limit", 0, "use a seeded sample of `N` records")
+	lexicalFlags(cmd, &c.Lexical)
 	probeFlags(cmd, &c.Probe)
 	flags.BoolVar(&c.JSONSchema, "json-schema", false, "direct: ask for structured output")
 	flags.IntVar(&c.Candidates, "candidates", c.Candidates, "retrieve: `number` of codes offered for each condition")
@@ -55,6 +56,9 @@ func (a *app) code(cmd *cobra.Command, out string) error {
 		return usageError{err}
 	}
 	if err := spareInputs(out, c.Notes, c.Fit, c.Labels, a.cfg.Endpoint.Cache); err != nil {
+		return err
+	}
+	if err := spareLexicalFiles(c, out); err != nil {
 		return err
 	}
 	lab, err := a.lab()

@@ -28,8 +28,8 @@ type Options struct {
 	Preset string `json:"preset,omitempty"`
 	// Terms is a file of the user's own terms, MRCONSO.RRF or LVG output.
 	Terms string `json:"terms,omitempty"`
-	// Threshold replaces the preset's or the model's own.
-	Threshold *float64 `json:"threshold,omitempty"`
+	// Threshold, if above 0, replaces the preset's or the model's own.
+	Threshold float64 `json:"threshold,omitempty"`
 	// AllScores keeps the scores of the codes under the threshold too.
 	AllScores bool `json:"all_scores,omitempty"`
 
@@ -50,7 +50,7 @@ func (o Options) Validate(fits bool) error {
 		return fmt.Errorf("unknown preset %q; use default or williamson", o.Preset)
 	case o.Combine != "" && o.Combine != "max" && o.Combine != "mean" && o.Combine != "sum":
 		return fmt.Errorf("unknown way to combine scopes %q; use max, mean or sum", o.Combine)
-	case o.Preset != Williamson && (o.Scope != lexical.SectionScope || o.Combine != "" || o.DropUnderMode):
+	case o.Preset != Williamson && (o.Scope != lexical.SectionScope || o.Combine != "" && o.Combine != "max" || o.DropUnderMode):
 		return errors.New("--scope, --combine and --drop-under-mode need --preset williamson")
 	case o.Preset == Williamson && (fits || o.Load != ""):
 		return errors.New("the williamson preset learns nothing; drop --fit and --load-model, or use the default preset")
@@ -58,7 +58,7 @@ func (o Options) Validate(fits bool) error {
 		return errors.New("use --fit to learn a model or --load-model to reuse one, not both")
 	case o.Save != "" && !fits:
 		return errors.New("--save-model needs a corpus to learn from; name it with --fit")
-	case o.Threshold != nil && !(*o.Threshold >= 0 && (*o.Threshold <= 1 || o.Combine == "sum")):
+	case !(o.Threshold >= 0 && (o.Threshold <= 1 || o.Combine == "sum")):
 		return errors.New("the threshold must be between 0 and 1")
 	}
 	return nil

@@ -52,8 +52,8 @@ func newMentionCoder(ctx context.Context, s Setup, options lexical.Options) (*me
 	if c.model != nil {
 		c.threshold = c.model.Threshold
 	}
-	if s.Threshold != nil {
-		c.threshold = *s.Threshold
+	if s.Threshold > 0 {
+		c.threshold = s.Threshold
 	}
 	if len(s.Labels) > 0 {
 		c.labels = map[icd.Code]bool{}

@@ -68,8 +68,8 @@ func (c *overlapCoder) Code(_ context.Context, note corpus.Record) (corpus.Recor
 		order, threshold = append(order, i), threshold+scores[i]
 	}
 	threshold /= float64(len(scores))
-	if c.Threshold != nil {
-		threshold = math.Nextafter(*c.Threshold, -1)
+	if c.Threshold > 0 {
+		threshold = math.Nextafter(c.Threshold, -1)
 	}
 	if !c.AllScores {
 		order = slices.DeleteFunc(order, func(i int) bool { return scores[i] <= threshold })
