@@ -96,3 +96,13 @@ func (t *Table) Leaves(c Code) []Code {
 	}
 	return leaves
 }
+
+// Level returns what c is in its tree: chapter, block, category or subcategory,
+// and in PCS section, body_system, table or code. It is "" for a code that is not listed.
+func (t *Table) Level(c Code) string {
+	tree := t.tree(c.kind)
+	if i, found := tree.find(c); found {
+		return tree.Level(i)
+	}
+	return ""
+}

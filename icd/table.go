@@ -58,7 +58,11 @@ func (t *Table) InYear(year int) (*Table, error) {
 	return &Table{t.edition, year}, nil
 }
 
-func (t *Table) years() layout.Span { return t.tree(Diagnosis).years.Union(t.tree(Procedure).years) }
+// years starts when both trees do. A tree that ends sooner than the other is taken to be unchanged since.
+func (t *Table) years() layout.Span {
+	diagnoses, procedures := t.tree(Diagnosis).years, t.tree(Procedure).years
+	return layout.Span{First: max(diagnoses.First, procedures.First), Last: max(diagnoses.Last, procedures.Last)}
+}
 
 // Year returns the fiscal year by which the table judges codes.
 func (t *Table) Year() int {

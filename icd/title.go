@@ -21,23 +21,25 @@ func NoTitle(c Code) error { return fmt.Errorf("%s %w", c, ErrNoTitle) }
 // prefix gets the words that all its codes share.
 func (t *Table) Title(c Code) string {
 	tree := t.tree(c.kind)
-	if i, found := tree.find(c); found {
+	if i, found := tree.find(c); found && tree.titles()[i] != "" {
 		return tree.title(i)
 	}
 	var titles []string
 	for i := range tree.under(c) {
-		titles = append(titles, tree.titles()[i])
+		if title := tree.titles()[i]; title != "" {
+			titles = append(titles, title)
+		}
 	}
 	if len(titles) == 0 {
 		return ""
 	}
 	if c.kind == Procedure {
-		if shared := sharedWords(titles); shared != "" {
+		if shared := sharedWords(titles); strings.Count(shared, " ") >= 2 || shared != "" && c.revision == ICD10 {
 			return shared
 		}
 	}
-	if i, found := tree.nearest(c); found {
-		return tree.title(i)
+	if parent, ok := t.Parent(c); ok {
+		return t.Title(parent)
 	}
 	return ""
 }

@@ -23,8 +23,8 @@ const (
 	nodeWidth  = billableAt + 2
 )
 
-// maxDepth is twice that of any published tree. It also catches a cycle.
-const maxDepth = 16
+// MaxDepth is twice that of any published tree. It also catches a cycle.
+const MaxDepth = 16
 
 // Nodes is a tree without its titles: records of one width, sorted by code,
 // which are searched as they lie, so that loading is only decompressing.
@@ -60,7 +60,7 @@ func Pack(rows []Row) (Nodes, []string, error) {
 	nodes := Nodes(packed)
 	for i := range rows {
 		for depth, above := 0, i; above >= 0; depth, above = depth+1, nodes.Parent(above) {
-			if depth > maxDepth {
+			if depth > MaxDepth {
 				return "", nil, fmt.Errorf("the parents of %s lead to no root; mend the parent column", rows[i].Code)
 			}
 		}
