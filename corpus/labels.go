@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ type LabelReader struct {
 	total, foreign   int
 	firstForeign     error
 	firstForeignLine int
+	zeros            zeroEvidence
 }
 
 type parsedCode struct {
@@ -49,6 +51,8 @@ func (l *LabelReader) parse(kind icd.Kind, raw string) parsedCode {
 func (l *LabelReader) Append(codes []icd.Code, kind icd.Kind, raw string, predicted bool, line int) ([]icd.Code, error) {
 	parsed := l.parse(kind, raw)
 	switch {
+	case parsed.err == nil && !parsed.code.WellFormed() && !predicted && strings.Contains(raw, "E+"):
+		return codes, fmt.Errorf("%.20s was a code until a spreadsheet took it for a number; save codes as text, from the original file", raw)
 	case parsed.err == nil:
 	case errors.Is(parsed.err, icd.ErrEmpty):
 		return codes, nil
@@ -63,12 +67,13 @@ func (l *LabelReader) Append(codes []icd.Code, kind icd.Kind, raw string, predic
 	return appendOnce(codes, parsed.code), nil
 }
 
-// Finish returns an error, and its line, if most labels were of the other revision.
+// Finish returns an error, and its line, if most labels were of the other revision,
+// or if those given to [LabelReader.Unquoted] show that a spreadsheet dropped their zeros.
 func (l *LabelReader) Finish() (line int, err error) {
 	if 2*l.foreign > l.total {
 		return l.firstForeignLine, l.firstForeign
 	}
-	return 0, nil
+	return l.lostZeros()
 }
 
 func appendOnce(codes []icd.Code, code icd.Code) []icd.Code {

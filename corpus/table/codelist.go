@@ -2,33 +2,137 @@ package table
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
-	"github.com/icdlab/icdlab/internal/files"
+	"github.com/icdlab/icdlab/internal/delimited"
 )
 
-// ReadCodes reads a list of codes, such as --targets or --labels names: one a
-// line, or separated by commas or semicolons. A # starts a comment.
+// ReadCodes reads a list of codes, such as --targets or --labels names, without repeats.
+// It may be plain (one a line, or separated by commas, semicolons or spaces; a title
+// may follow a code, and # starts a comment), a JSON array, or a table with a column of codes.
 func ReadCodes(path string, revision icd.Revision) ([]icd.Code, error) {
-	file, err := files.OpenText(path)
+	options := Options{ReadOptions: corpus.ReadOptions{Revision: cmp.Or(revision, icd.ICD10), SkipText: true}, codesOnly: true}
+	list := codeListReader{seen: map[icd.Code]bool{}}
+	err := options.withSource(path, func(s *source) error {
+		list.builder = &builder{source: s, decoder: corpus.NewDecoder(s.ReadOptions)}
+		read := list.readPlain
+		if s.hasCodeColumn() {
+			read = func() error { return s.readRows(list.addRow) }
+		}
+		if err := read(); err != nil {
+			return err
+		}
+		if line, err := list.decoder.Labels.Finish(); err != nil {
+			return s.errorf(line, "%w", err)
+		}
+		if len(list.codes) == 0 {
+			return fmt.Errorf("%s holds no codes; write one a line", path)
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	var codes []icd.Code
-	labels := corpus.NewLabelReader(revision)
-	lines := bufio.NewScanner(file)
+	return list.codes, nil
+}
+
+func (s *source) hasCodeColumn() bool {
+	head := string(s.head)
+	if s.binaryReader() != nil || s.isJSON() && strings.HasPrefix(strings.TrimLeft(head, "[ \t\r\n"), "{") && strings.Contains(head, ":") {
+		return true
+	}
+	reader, err := delimited.Open(strings.NewReader(head), s.path, s.isHeader)
+	return err != nil || len(reader.Header) > 1
+}
+
+type codeListReader struct {
+	*builder
+	codes []icd.Code
+	seen  map[icd.Code]bool
+}
+
+func (l *codeListReader) addRow(r row) error {
+	if len(r.labels) == 0 {
+		return l.errorf(r.line, `no column of codes%s; name one "code"`, describe(r.names))
+	}
+	if revision, err := ParseRevision(r.value(r.version)); err == nil && revision != l.Revision {
+		return nil
+	}
+	for _, label := range r.labels {
+		kind := cmp.Or(kindOf(r.value(r.kind)), label.kind)
+		l.raw = l.raw[:0]
+		if err := l.addCodes(r.cells[label.index], kind, r.line); err != nil {
+			return l.errorf(r.line, "%w", err)
+		}
+		if err := l.add(kind, l.raw, r.line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *codeListReader) add(kind icd.Kind, raws []string, line int) error {
+	for _, raw := range raws {
+		codes, err := l.decoder.Labels.Append(nil, kind, raw, false, line)
+		if err != nil {
+			return l.errorf(line, "%w", err)
+		}
+		if len(codes) > 0 && !l.seen[codes[0]] {
+			l.codes, l.seen[codes[0]] = append(l.codes, codes[0]), true
+		}
+	}
+	return nil
+}
+
+func (l *codeListReader) readPlain() error {
+	lines := bufio.NewScanner(l.text)
 	lines.Buffer(nil, corpus.MaxRecordBytes)
-	for line := 1; lines.Scan(); line++ {
-		text, _, _ := strings.Cut(lines.Text(), "#")
-		for raw := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(",; \t", r) }) {
-			if codes, err = labels.Append(codes, icd.AnyKind, raw, false, line); err != nil {
-				return nil, fmt.Errorf("%s:%d: %w", path, line, err)
+	line := 0
+	for lines.Scan() {
+		for text := range strings.SplitSeq(strings.TrimRight(lines.Text(), "\r"), "\r") {
+			line++
+			text, _, _ = strings.Cut(text, "#")
+			raws, isProse := codesOnLine(text)
+			if isProse && len(l.codes) > 0 {
+				return l.errorf(line, "the line does not start with a code; remove it, or start it with #")
+			}
+			if err := l.add(icd.AnyKind, raws, line); err != nil {
+				return err
 			}
 		}
 	}
-	return codes, lines.Err()
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return l.errorf(line+1, "the line is over %d MB; write one code a line", corpus.MaxRecordBytes>>20)
+	} else if err != nil {
+		return l.errorf(line+1, "%w", err)
+	}
+	return nil
+}
+
+// codesOnLine returns the codes before any title on a line. Prose starts with a word instead.
+func codesOnLine(text string) (codes []string, isProse bool) {
+	inTitle := false
+	for part := range strings.FieldsFuncSeq(strings.TrimLeft(text, "-*• \t"), endsCode) {
+		words := strings.Fields(part)
+		n := leadingCodes(words)
+		switch {
+		case len(words) == 0 || present(part) == "":
+		case len(codes) == 0 && (n == 0 || slices.Contains(singleNames[icd.AnyKind], ColumnKey(words[0])) || strings.HasPrefix(ColumnKey(words[0]), "icd")):
+			return nil, true
+		case n == len(words) && (!inTitle || strings.Contains(part, ".")), len(codes) == 0, n > 0 && strings.Contains(words[0], "."):
+			for _, word := range words[:n] {
+				codes = append(codes, strings.TrimSuffix(word, ":"))
+			}
+			inTitle = n < len(words)
+		default:
+			inTitle = true
+		}
+	}
+	return codes, false
 }

@@ -1,20 +1,164 @@
-// Package table reads records from the files that users have.
+// Package table reads records from the files that users have: JSON Lines, JSON, CSV,
+// TSV, xlsx, Parquet and Feather, with a row per record, a row per code or a column
+// per code, and the folders that public corpora and trainers come in.
 package table
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
 	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/files"
 )
 
-// Read streams the records at path. Each iteration opens the file anew.
+// Options say how to read a table that needs more than its own header to be understood.
+type Options struct {
+	corpus.ReadOptions
+	Columns Columns
+	// Sheet names the sheet of a workbook. The default is the first that holds a table.
+	Sheet string
+	// Public marks every record as public. MIMIC's tables refuse it.
+	Public bool
+
+	// joined marks one of several files that share these options.
+	joined bool
+	// codesOnly asks for a list of codes, which needs no ids.
+	codesOnly bool
+}
+
+// Read streams the records of the file or folder at path, whose format it tells
+// from the content. Each iteration opens it anew.
 func Read(path string, options corpus.ReadOptions) corpus.Records {
-	return func(yield func(corpus.Record, error) bool) {
-		file, err := files.OpenText(path)
-		if err != nil {
-			yield(corpus.Record{}, err)
-			return
+	return Options{ReadOptions: options}.Read(path)
+}
+
+// Read is the package's [Read] under o.
+func (o Options) Read(path string) corpus.Records {
+	o.Revision = cmp.Or(o.Revision, icd.ICD10)
+	return stream(func(emit func(corpus.Record) error) error {
+		who := whoDetector{off: o.Notify == nil || o.Revision != icd.ICD10 || o.Predictions}
+		err := o.readPath(path, func(record corpus.Record) error {
+			who.add(record)
+			record.Public = record.Public || o.Public
+			return emit(record)
+		})
+		if example, ok := who.example(); ok && err == nil {
+			o.notef("%s: the labels look like WHO ICD-10 (such as %s), but icdlab's tables are ICD-10-CM; titles and hierarchy may be missing or differ, and --codes names other tables", path, example)
 		}
-		defer file.Close()
-		corpus.ReadJSONL(file, path, options)(yield)
+		return err
+	})
+}
+
+func (o Options) readPath(path string, emit func(corpus.Record) error) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return o.readFolder(path, emit)
 	}
+	return o.readPrepared(path, emit)
+}
+
+func (o Options) notef(format string, args ...any) {
+	if o.Notify != nil {
+		o.Notify(fmt.Sprintf(format, args...))
+	}
+}
+
+var errStopped = errors.New("the consumer stopped")
+
+// stream turns a function that pushes records into a stream.
+func stream(read func(emit func(corpus.Record) error) error) corpus.Records {
+	return func(yield func(corpus.Record, error) bool) {
+		stopped := false
+		err := read(func(record corpus.Record) error {
+			if stopped = !yield(record, nil); stopped {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil && !stopped {
+			yield(corpus.Record{}, err)
+		}
+	}
+}
+
+// drain pushes a stream's records to emit.
+func drain(records corpus.Records, emit func(corpus.Record) error) error {
+	for record, err := range records {
+		if err == nil {
+			err = emit(record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A source is one file being read.
+type source struct {
+	Options
+	path string
+	// text is the file from its start, if it is not a binary format.
+	text *bufio.Reader
+	head []byte
+}
+
+func (s *source) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", s.path, line, fmt.Errorf(format, args...))
+}
+
+// withSource opens the file at path for use.
+func (o Options) withSource(path string, use func(*source) error) error {
+	file, err := files.OpenText(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	s := &source{Options: o, path: path, text: bufio.NewReaderSize(file, 256<<10)}
+	s.head, _ = s.text.Peek(s.text.Size()) // a failure comes again when the file is read
+	return use(s)
+}
+
+func (o Options) readFile(path string, emit func(corpus.Record) error) error {
+	return o.withSource(path, func(s *source) error {
+		if s.isRecordFormat() {
+			return drain(corpus.ReadJSONL(s.text, path, o.ReadOptions), emit)
+		}
+		return drain(corpus.UniqueIDs(path, stream(s.build)), emit)
+	})
+}
+
+func (s *source) startsWith(prefix string) bool { return bytes.HasPrefix(s.head, []byte(prefix)) }
+
+// binaryReader returns the function that reads the file's binary format, or nil for text.
+func (s *source) binaryReader() func(visit func(row) error) error {
+	switch {
+	case s.startsWith("PAR1"):
+		return func(visit func(row) error) error { return s.readColumnar("Parquet", openParquet, visit) }
+	case s.startsWith("ARROW1"):
+		return func(visit func(row) error) error { return s.readColumnar("Feather", openFeather, visit) }
+	case s.startsWith("PK\x03\x04"):
+		return s.readWorkbook
+	}
+	return nil
+}
+
+// readRows hands each row of the file to visit, which must not keep its cells.
+func (s *source) readRows(visit func(row) error) error {
+	if read := s.binaryReader(); read != nil {
+		return read(visit)
+	}
+	switch {
+	case s.startsWith("\xd0\xcf\x11\xe0"):
+		return fmt.Errorf("%s is an old or password-protected workbook; save it as xlsx without a password", s.path)
+	case s.startsWith("\x1f\x8b"):
+		return fmt.Errorf("%s is compressed; end its name in .gz, or unpack it", s.path)
+	case s.isJSON():
+		return s.readJSON(visit)
+	}
+	return s.readDelimited(visit)
 }

@@ -3,12 +3,13 @@
 package files
 
 import (
-	"errors"
+	"bufio"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -21,39 +22,108 @@ const Standard = "-"
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
-type readCloser struct {
-	io.Reader
-	close func() error
+// Uncompressed returns path without a .gz or .zst at its end.
+func Uncompressed(path string) string {
+	if ext := extension(path); ext == ".gz" || ext == ".zst" {
+		return path[:len(path)-len(ext)]
+	}
+	return path
 }
 
-func (r readCloser) Close() error { return r.close() }
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
 
 // Open returns the bytes at path, decompressed if it ends in .gz or .zst.
+// Standard input and pipes give the same bytes each time they are opened.
 func Open(path string) (io.ReadCloser, error) {
-	if path == Standard {
-		return io.NopCloser(os.Stdin), nil
-	}
-	file, err := os.Open(path)
+	raw, file, err := openRaw(path)
 	if err != nil {
 		return nil, err
 	}
 	var unpacked io.ReadCloser
 	switch extension(path) {
 	case ".gz":
-		unpacked, err = gzip.NewReader(file)
+		unpacked, err = gzip.NewReader(bufio.NewReaderSize(raw, 128<<10))
 	case ".zst":
 		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(file); err == nil {
+		if decoder, err = zstd.NewReader(raw); err == nil {
 			unpacked = decoder.IOReadCloser()
 		}
 	default:
-		return file, nil
+		return readCloser{raw, file}, nil
 	}
 	if err != nil {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", path, damaged(err))
 	}
-	return readCloser{explained{unpacked}, func() error { return errors.Join(unpacked.Close(), file.Close()) }}, nil
+	return newReadAhead(explained{unpacked}, func() { unpacked.Close(); file.Close() }), nil
+}
+
+// OpenAt is [Open] for formats that are not read from front to back.
+func OpenAt(path string) (*io.SectionReader, io.Closer, error) {
+	if Uncompressed(path) == path {
+		return openRaw(path)
+	}
+	unpacked, err := Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unpacked.Close()
+	return keep(path, unpacked)
+}
+
+// pipes holds what was read from each input that can't be read twice.
+var pipes = struct {
+	sync.Mutex
+	kept map[string]*io.SectionReader
+}{kept: map[string]*io.SectionReader{}}
+
+func openRaw(path string) (*io.SectionReader, io.Closer, error) {
+	if info, err := os.Stat(path); path != Standard && (err != nil || info.Mode().IsRegular()) {
+		file, err := os.Open(path)
+		if err == nil {
+			info, err = file.Stat()
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		return io.NewSectionReader(file, 0, info.Size()), file, nil
+	} else if path != Standard && info.IsDir() {
+		return nil, nil, fmt.Errorf("%s is a folder; name a file to read", path)
+	}
+	pipes.Lock()
+	defer pipes.Unlock()
+	kept, err := pipes.kept[path], error(nil)
+	if kept == nil {
+		pipe := os.Stdin
+		if path != Standard {
+			if pipe, err = os.Open(path); err != nil {
+				return nil, nil, err
+			}
+			defer pipe.Close()
+		}
+		if kept, _, err = keep(path, pipe); err != nil {
+			return nil, nil, err
+		}
+		pipes.kept[path] = kept
+	}
+	return io.NewSectionReader(kept, 0, kept.Size()), io.NopCloser(nil), nil
+}
+
+// keep copies source to a file that lasts until it is closed.
+func keep(path string, source io.Reader) (*io.SectionReader, io.Closer, error) {
+	file, err := nameless(os.TempDir())
+	if err != nil {
+		return nil, nil, err
+	}
+	size, err := io.Copy(file, source)
+	if err != nil {
+		file.Close()
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return io.NewSectionReader(file, 0, size), file, nil
 }
 
 // explained adds the remedy to a decompressor's errors.
@@ -77,5 +147,5 @@ func OpenText(path string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readCloser{transform.NewReader(file, unicode.BOMOverride(transform.Nop)), file.Close}, nil
+	return readCloser{transform.NewReader(bufio.NewReaderSize(file, 64<<10), unicode.BOMOverride(transform.Nop)), file}, nil
 }

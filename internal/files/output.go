@@ -114,10 +114,10 @@ func Write(path string, fill func(io.Writer) error) error {
 	return out.Commit()
 }
 
-// Same reports whether two paths name one existing regular file.
+// Same reports whether two paths name one existing regular file or folder.
 func Same(a, b string) bool {
 	first, err := os.Stat(a)
-	if err != nil || !first.Mode().IsRegular() {
+	if err != nil || !first.Mode().IsRegular() && !first.IsDir() {
 		return false
 	}
 	second, err := os.Stat(b)

@@ -1,0 +1,93 @@
+package export
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/files"
+)
+
+var splits = []corpus.Split{corpus.Train, corpus.Dev, corpus.Test}
+
+// caml writes Mullenbach's files for ICD-9, and Nguyen's variant of them for ICD-10.
+// Rows go through a spool, since the trainer pads a batch to its last row and so needs them sorted by length.
+type caml struct {
+	*destination
+	ids        *numberer
+	rows       map[corpus.Split][]camlRow
+	text, line []byte
+}
+
+type camlRow struct {
+	files.Extent
+	id    int64
+	words int
+}
+
+func newCAML(d *destination) (writer, error) {
+	ids, err := newNumberer(d)
+	if err == nil {
+		d.spool = files.NewSpool(d.paths[0])
+	}
+	return &caml{destination: d, ids: ids, rows: map[corpus.Split][]camlRow{}}, err
+}
+
+func (c *caml) write(record corpus.Record) (err error) {
+	var row camlRow
+	if row.id, err = c.ids.number(record); err != nil {
+		return err
+	}
+	c.text, row.words = tokenizer{unicode: true}.appendWords(c.text[:0], record.Text)
+	spell := icd.Code.String
+	if c.Revision == icd.ICD10 {
+		spell = icd.Code.Undotted
+	}
+	id := strconv.FormatInt(row.id, 10)
+	c.line = appendRow(c.line[:0], cmp.Or(record.Patient, id), id, string(c.text), strings.Join(spelled(record.Codes, spell), ";"), strconv.Itoa(row.words))
+	row.Extent, err = c.spool.Add(c.line)
+	c.rows[record.Split] = append(c.rows[record.Split], row)
+	return err
+}
+
+func (c *caml) finish() error {
+	header := "subject_id,hadm_id,text,labels,length\n"
+	if c.Revision == icd.ICD9 {
+		header = "SUBJECT_ID,HADM_ID,TEXT,LABELS,length\n"
+	}
+	for _, split := range splits {
+		data, err := c.create(string(split) + "_full.csv")
+		if err != nil {
+			return err
+		}
+		ids, err := c.create(string(split) + "_full_hadm_ids.csv")
+		if err != nil {
+			return err
+		}
+		// An Output keeps its first failure to write until it is committed.
+		data.WriteString(header)
+		slices.SortStableFunc(c.rows[split], func(a, b camlRow) int { return a.words - b.words })
+		for _, row := range c.rows[split] {
+			if c.line, err = c.spool.Read(c.line, row.Extent); err != nil {
+				return err
+			}
+			data.Write(c.line)
+			ids.WriteString(strconv.FormatInt(row.id, 10) + "\n")
+		}
+	}
+	return nil
+}
+
+// spelled returns each distinct spelling of the codes, in order.
+func spelled(codes []icd.Code, spell func(icd.Code) string) []string {
+	texts := make([]string, 0, len(codes))
+	for _, code := range codes {
+		if text := spell(code); !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}

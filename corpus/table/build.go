@@ -1,0 +1,228 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/segmentio/encoding/json"
+	"github.com/tidwall/gjson"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+)
+
+// A builder makes records of one file's rows. It spells each row as a JSON object
+// for the record format's decoder, so that every format follows the same rules.
+type builder struct {
+	*source
+	decoder *corpus.Decoder
+	ledger  corpus.Ledger
+	object  []byte
+	raw     []string
+
+	checked    *layout
+	keys       []string // of checked.others
+	scoreCodes []icd.Code
+}
+
+func (s *source) build(emit func(corpus.Record) error) error {
+	b := &builder{source: s, decoder: corpus.NewDecoder(s.ReadOptions)}
+	groups := newGrouper(b)
+	defer groups.texts.Close()
+	err := s.readRows(func(r row) error {
+		var record corpus.Record
+		err := b.check(r.layout)
+		if err == nil && r.perCode {
+			if err = groups.add(r); err == nil {
+				return nil
+			}
+		} else if err == nil {
+			record, err = b.record(r, true)
+		}
+		if err != nil {
+			return s.errorf(r.line, "%w", err)
+		}
+		return emit(record)
+	})
+	if err != nil {
+		return err
+	}
+	if line, err := b.decoder.Labels.Finish(); err != nil {
+		return s.errorf(line, "%w", err)
+	}
+	if err := groups.flush(emit); err != nil {
+		return err
+	}
+	s.noteLedger(s.path, b.ledger)
+	return nil
+}
+
+func (o Options) noteLedger(path string, ledger corpus.Ledger) {
+	for _, entry := range ledger {
+		o.notef("%s: %v", path, entry)
+	}
+}
+
+// check prepares for rows of a new layout.
+func (b *builder) check(l *layout) (err error) {
+	if l == b.checked {
+		return nil
+	}
+	if b.Public && l.id != absent && ColumnKey(l.names[l.id]) == "hadmid" {
+		return errors.New("hadm_id marks MIMIC, which is never public; leave out --public")
+	}
+	var others []string
+	for _, i := range l.others {
+		others = append(others, l.names[i])
+	}
+	if b.checked == nil && !b.joined && !b.Predictions && len(l.labels)+len(l.matrix) == 0 && len(others) > 0 {
+		b.notef("%s: no column of codes%s; import table --codes-column names one", b.path, describe(others))
+	}
+	b.checked, b.keys = l, b.keys[:0]
+	for _, name := range others {
+		b.keys = append(b.keys, ColumnKey(name))
+	}
+	b.scoreCodes = make([]icd.Code, 0, len(l.matrix))
+	columns := make(map[icd.Code]int, len(l.matrix))
+	for _, i := range l.matrix {
+		codes, err := b.decoder.Labels.Append(nil, icd.AnyKind, l.names[i], true, 1)
+		if err != nil {
+			return fmt.Errorf("in the header: %w", err)
+		}
+		if first, repeated := columns[codes[0]]; repeated {
+			return fmt.Errorf("the columns %q and %q are both for %s; keep one", l.names[first], l.names[i], codes[0])
+		}
+		b.scoreCodes, columns[codes[0]] = append(b.scoreCodes, codes[0]), i
+	}
+	if len(l.matrix) > 0 {
+		_, err = b.decoder.Labels.Finish()
+	}
+	return err
+}
+
+func (r row) identifier(column int) (string, error) {
+	if column != absent && (r.cells[column].form == list || isContainer(r.cells[column])) {
+		return "", fmt.Errorf("%s: must be a string or a number", r.names[column])
+	}
+	if column != r.id {
+		return Identifier(r.value(column))
+	}
+	if strings.TrimSpace(r.cells[column].text) == "" {
+		return "", fmt.Errorf("the row has no %q; give each row one, or remove the row", r.names[column])
+	}
+	return Identifier(r.cells[column].text)
+}
+
+func (b *builder) record(r row, withLabels bool) (corpus.Record, error) {
+	id, err := r.identifier(r.id)
+	patient, patientErr := r.identifier(r.patient)
+	if err = cmp.Or(err, patientErr); err != nil {
+		return corpus.Record{}, err
+	}
+	b.object = json.AppendEscape(append(b.object[:0], `{"id":`...), id, 0)
+	b.object = json.AppendEscape(append(b.object, `,"patient":`...), patient, 0)
+	b.object = json.AppendEscape(append(b.object, `,"split":`...), r.value(r.split), 0)
+	for kind, names := range listNames {
+		b.raw = b.raw[:0]
+		found := false
+		for _, label := range r.labels {
+			if withLabels && label.kind == icd.Kind(kind) {
+				if found, err = true, b.addCodes(r.cells[label.index], label.kind, r.line); err != nil {
+					return corpus.Record{}, fmt.Errorf("%s: %w", r.names[label.index], err)
+				}
+			}
+		}
+		if found {
+			b.appendList(names[0])
+		}
+	}
+	for i, column := range r.others {
+		if err := b.appendOther(r.names[column], fieldForms[b.keys[i]], r.cells[column], r.line); err != nil {
+			return corpus.Record{}, fmt.Errorf("%s: %w", r.names[column], err)
+		}
+	}
+	record, err := b.decoder.Decode(string(append(b.object, '}')), r.line)
+	if err != nil {
+		return record, err
+	}
+	if record.Codes == nil && len(r.labels) > 0 {
+		record.Codes = []icd.Code{}
+	}
+	if r.text != absent && !b.SkipText {
+		if r.cells[r.text].form == list || isContainer(r.cells[r.text]) {
+			return record, fmt.Errorf("%s: must be a string", r.names[r.text])
+		}
+		record.Text = r.cells[r.text].text
+	}
+	return record, b.addMatrix(&record, r)
+}
+
+// addCodes appends a cell's codes, as typed, to b.raw.
+func (b *builder) addCodes(c cell, kind icd.Kind, line int) (err error) {
+	switch {
+	case c.form == list:
+		for _, item := range c.items {
+			if item.form == number {
+				err = cmp.Or(err, b.decoder.Labels.CheckNumber(kind, item.text))
+			}
+			b.raw = append(b.raw, item.text)
+		}
+	case c.form == number:
+		b.raw, err = append(b.raw, c.text), b.decoder.Labels.CheckNumber(kind, c.text)
+	case isContainer(c):
+		gjson.Parse(c.text).ForEach(func(key, value gjson.Result) bool {
+			if b.raw = append(b.raw, jsonCell(value).text); key.Type == gjson.String || value.Type == gjson.JSON || value.IsBool() {
+				err = errors.New(`must be a list of codes, such as ["I10","E11.9"]`)
+			}
+			return err == nil
+		})
+	default:
+		text := present(c.text)
+		if c.form == unquoted {
+			b.decoder.Labels.Unquoted(kind, text, line)
+		}
+		b.raw, err = splitCodes(b.raw, text)
+	}
+	return err
+}
+
+func (b *builder) appendKey(key string) {
+	b.object = append(json.AppendEscape(append(b.object, ','), key, 0), ':')
+}
+
+func (b *builder) appendList(key string) {
+	b.appendKey(key)
+	b.object = append(b.object, '[')
+	for i, raw := range b.raw {
+		if i > 0 {
+			b.object = append(b.object, ',')
+		}
+		b.object = json.AppendEscape(b.object, raw, 0)
+	}
+	b.object = append(b.object, ']')
+}
+
+// addMatrix takes a row of a matrix for scores, or outside predictions for 0/1 labels.
+func (b *builder) addMatrix(record *corpus.Record, r row) error {
+	if len(r.matrix) == 0 {
+		return nil
+	}
+	for i, value := range r.scores {
+		switch {
+		case math.IsNaN(value - value):
+			return notAScore(b.scoreCodes[i].String())
+		case b.Predictions || value == 0:
+		case value == 1:
+			record.Codes = append(record.Codes, b.scoreCodes[i])
+		default:
+			return fmt.Errorf("the column %s holds scores, not labels of 0 or 1; give this file to eval or compare as predictions", b.scoreCodes[i])
+		}
+	}
+	if b.Predictions {
+		record.Scores = corpus.Scores{Codes: b.scoreCodes, Values: r.scores}
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/delimited"
+	"github.com/icdlab/icdlab/internal/files"
+)
+
+// ErrEncoding reports text that would lose characters if it were read.
+var ErrEncoding = errors.New("the text is not UTF-8; save the file as UTF-8 (in Excel: CSV UTF-8)")
+
+func (s *source) readDelimited(visit func(row) error) error {
+	reader, err := delimited.Open(s.text, s.path, s.isHeader)
+	if err != nil {
+		return err
+	}
+	header, headerLine := reader.Header, reader.Line
+	s.noteTitle(reader.Skipped)
+	more := reader.Next()
+	if header == nil {
+		if !more {
+			return reader.Err()
+		}
+		first := make([]string, reader.Len())
+		for i := range first {
+			first[i] = strings.TrimSpace(string(reader.Field(i)))
+		}
+		if header = s.impliedHeader(first); header == nil {
+			return s.errorf(reader.Line, "%w", s.whyNoHeader(first))
+		}
+		reader.Literal = len(header) > 2
+	}
+	r, err := s.startRows(header, headerLine)
+	if err != nil {
+		return err
+	}
+	used := r.used(s.SkipText)
+	// Spreadsheets may leave out a row's empty cells at the end, but a cut-off row loses its labels.
+	least := slices.Max(append([]int{r.id, r.text, r.split}, r.matrix...)) + 1
+	if len(r.labels) > 0 {
+		least = max(least, r.labels[0].index+1)
+	}
+	for ; more; more = reader.Next() {
+		if err := reader.CheckWidth(least, len(header)); err != nil {
+			return err
+		}
+		for _, i := range used {
+			field := reader.Field(i)
+			if !utf8.Valid(field) {
+				return reader.Errorf("%w", ErrEncoding)
+			}
+			if r.cells[i] = (cell{text: files.FromCell(string(field))}); !reader.Quoted(i) {
+				r.cells[i].form = unquoted
+			}
+		}
+		if r.line = reader.Line; r.repeatsHeader() {
+			continue
+		}
+		if err := r.parseScores(func(i int) string { return string(reader.Field(i)) }); err != nil {
+			return reader.Errorf("%w", err)
+		}
+		if err := visit(r); err != nil {
+			return err
+		}
+	}
+	return reader.Err()
+}
+
+// startRows returns the row that a reader fills again and again.
+func (s *source) startRows(header []string, line int) (row, error) {
+	layout, err := s.plan(header)
+	if err != nil {
+		return row{}, s.errorf(line, "%w", err)
+	}
+	return row{layout: layout, cells: make([]cell, len(header))}, nil
+}
+
+func (s *source) noteTitle(lines int) {
+	if lines > 0 {
+		s.notef("%s: skipped %s above the header", s.path, count(lines, "line"))
+	}
+}
+
+// repeatsHeader finds the headers left inside files that were pasted together.
+func (r row) repeatsHeader() bool { return r.id != absent && r.value(r.id) == r.names[r.id] }
+
+// parseScores fills the matrix columns of a format that holds text.
+func (r *row) parseScores(text func(column int) string) error {
+	if len(r.matrix) == 0 {
+		return nil
+	}
+	r.scores = make([]float64, len(r.matrix))
+	for i, column := range r.matrix {
+		var err error
+		if r.scores[i], err = parseScore(text(column)); err != nil {
+			return notAScore(r.names[column])
+		}
+	}
+	return nil
+}
+
+func parseScore(text string) (float64, error) {
+	switch text = strings.TrimSpace(text); text {
+	case "True", "true", "TRUE":
+		return 1, nil
+	case "False", "false", "FALSE":
+		return 0, nil
+	}
+	return strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+}
+
+func notAScore(code string) error {
+	return fmt.Errorf("the score of %s is missing, NaN or not a number; give every code a number", code)
+}
+
+// impliedHeader returns the columns of a table without a header, as CodiEsp's are, or nil.
+func (s *source) impliedHeader(first []string) []string {
+	isCode := func(text string) bool {
+		code, err := icd.Parse(s.Revision, icd.AnyKind, text)
+		return hasDigit(text) && (code.WellFormed() || err != nil)
+	}
+	switch {
+	case len(first) == 2 && isCode(first[1]):
+		return []string{"id", "code"}
+	case len(first) >= 3 && len(first) <= 5 && kindOf(first[1]) != icd.AnyKind && isCode(first[2]):
+		return []string{"id", "kind", "code", "", ""}[:len(first)]
+	}
+	return nil
+}
+
+// whyNoHeader explains why the first row of a table does not pass for a header.
+func (s *source) whyNoHeader(first []string) error {
+	if _, err := s.plan(first); err != nil {
+		return err
+	}
+	return fmt.Errorf(`no column of codes or text%s; name them "codes" and "text", or run import table with --codes-column and --text-column`, describe(first))
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

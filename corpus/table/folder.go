@@ -1,0 +1,192 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/internal/files"
+)
+
+var splitOrder = []corpus.Split{corpus.Train, corpus.Dev, corpus.Test}
+
+// listFolder returns the paths in a folder, sorted, without hidden files.
+func listFolder(folder string) []string {
+	entries, _ := os.ReadDir(folder) // a folder that can't be read is reported as holding nothing
+	var paths []string
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			paths = append(paths, filepath.Join(folder, entry.Name()))
+		}
+	}
+	return paths
+}
+
+func matching(paths []string, keep func(path string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !keep(path) })
+}
+
+func withStem(paths []string, stems ...string) []string {
+	return matching(paths, func(path string) bool { return slices.Contains(stems, stemOf(path)) })
+}
+
+func isTextFile(path string) bool {
+	return strings.EqualFold(filepath.Ext(files.Uncompressed(path)), ".txt")
+}
+
+// readFolder reads CodiEsp's release, a pipeline's prepared files, or a note a file.
+func (o Options) readFolder(folder string, emit func(corpus.Record) error) error {
+	paths := listFolder(folder)
+	if parts := codiEspParts(folder, paths); len(parts) > 0 {
+		return o.readCodiEsp(parts, emit)
+	}
+	if prepared, err := preparedFiles(folder, paths); err != nil {
+		return err
+	} else if len(prepared) > 0 {
+		return o.readTogether(prepared, emit)
+	}
+	texts := matching(paths, isTextFile)
+	if len(texts) == 0 || len(withStem(paths, "hosp", "diagnoses_icd")) > 0 {
+		return fmt.Errorf("%s holds no .txt notes, CodiEsp release or prepared corpus; name a file in it, or for MIMIC run import mimic4 or import mimic3", folder)
+	}
+	labels := matching(withStem(paths, "labels", "codes"), func(path string) bool { return !isTextFile(path) })
+	if ignored := len(paths) - len(texts) - len(labels); ignored > 0 {
+		o.notef("%s: read the .txt files, and not the other %d", folder, ignored)
+	}
+	if len(labels) == 0 || o.joined {
+		return drain(o.readTexts(texts), emit)
+	}
+	merged, err := o.mergeLabels(labels, Options.fileRecords)
+	if err != nil {
+		return err
+	}
+	return o.joinTexts(merged, folder, emit)
+}
+
+func (o Options) fileRecords(path string) corpus.Records {
+	return stream(func(emit func(corpus.Record) error) error { return o.readPrepared(path, emit) })
+}
+
+func (o Options) joinTexts(labels labelled, folder string, emit func(corpus.Record) error) error {
+	var unmatched corpus.Ledger
+	err := labels.join(folder, o.readTexts(matching(listFolder(folder), isTextFile)), &unmatched, emit)
+	if err == nil {
+		o.noteLedger(folder, unmatched)
+	}
+	return err
+}
+
+// readTogether reads files that hold the splits of one corpus.
+func (o Options) readTogether(paths []string, emit func(corpus.Record) error) error {
+	homes := map[string]string{}
+	for _, path := range paths {
+		err := o.readPrepared(path, func(record corpus.Record) error {
+			if home, repeated := homes[record.ID]; repeated {
+				return fmt.Errorf("%s:%d: id %q is also in %s; keep it in one split", path, record.Line, record.ID, home)
+			}
+			homes[record.ID], record.Split = path, cmp.Or(record.Split, plainSplit(path))
+			return emit(record)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readTexts makes a record of each file, whose name is its id.
+func (o Options) readTexts(paths []string) corpus.Records {
+	return stream(func(emit func(corpus.Record) error) (err error) {
+		homes := map[string]string{}
+		for i, path := range paths {
+			name := filepath.Base(files.Uncompressed(path))
+			record := corpus.Record{ID: name[:len(name)-len(".txt")], Line: i + 1}
+			if home, repeated := homes[record.ID]; repeated {
+				return fmt.Errorf("%s and %s have the same id; keep one", home, path)
+			}
+			if homes[record.ID] = path; !o.SkipText {
+				if record.Text, err = readText(path); err != nil {
+					return err
+				}
+			}
+			if err := emit(record); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func readText(path string) (string, error) {
+	file, err := files.OpenText(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, corpus.MaxRecordBytes+1))
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("%s: %w", path, err)
+	case len(text) > corpus.MaxRecordBytes:
+		return "", fmt.Errorf("%s is over %d MB; keep one note a file", path, corpus.MaxRecordBytes>>20)
+	case !utf8.Valid(text):
+		return "", fmt.Errorf("%s: %w", path, ErrEncoding)
+	}
+	return string(text), nil
+}
+
+// A codiEspPart is one split of CodiEsp.
+type codiEspPart struct {
+	labels []string
+	texts  string
+}
+
+// codiEspParts finds trainD.tsv and its like, in the folder or in its train, dev and test.
+func codiEspParts(folder string, paths []string) (parts []codiEspPart) {
+	for _, split := range splitOrder {
+		name := string(split)
+		here := slices.Concat(paths, listFolder(filepath.Join(folder, name)))
+		part := codiEspPart{labels: withStem(here, name+"d", name+"p")}
+		if len(part.labels) == 0 {
+			part.labels = withStem(here, name+"x")
+		}
+		if len(part.labels) == 0 {
+			continue
+		}
+		for _, texts := range []string{"text_files_en", "text_files"} {
+			for _, path := range slices.Backward(withStem(here, texts)) {
+				part.texts = cmp.Or(part.texts, path)
+			}
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+func (o Options) readCodiEsp(parts []codiEspPart, emit func(corpus.Record) error) error {
+	for _, part := range parts {
+		labels, err := o.mergeLabels(part.labels, Options.fileRecords)
+		if err != nil {
+			return err
+		}
+		if part.texts != "" && !o.SkipText {
+			o.notef("%s: read CodiEsp's notes from here; import table --notes names others", part.texts)
+			if err := o.joinTexts(labels, part.texts, emit); err != nil {
+				return err
+			}
+			continue
+		}
+		for _, record := range labels.order {
+			if err := emit(*record); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

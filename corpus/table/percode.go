@@ -1,0 +1,209 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/files"
+)
+
+// A grouper gathers a table with a row per code, whose rows may come in any order.
+type grouper struct {
+	*builder
+	groups []*group
+	byID   map[string]*group
+	texts  *files.Spool
+	seed   maphash.Seed
+	// foreign counts the rows that are marked as of the other revision.
+	foreign int
+}
+
+type group struct {
+	corpus.Record
+	text     files.Extent
+	textHash uint64
+}
+
+func newGrouper(b *builder) *grouper {
+	return &grouper{builder: b, byID: map[string]*group{}, texts: files.NewSpool(""), seed: maphash.MakeSeed()}
+}
+
+func (g *grouper) add(r row) error {
+	if version := r.value(r.version); version != "" {
+		revision, err := ParseRevision(version)
+		if err != nil {
+			return err
+		}
+		if revision != g.Revision {
+			g.foreign++
+			return nil
+		}
+	}
+	to, err := g.groupOf(r)
+	if err != nil {
+		return err
+	}
+	blank := true
+	for _, label := range r.labels {
+		kind := cmp.Or(kindOf(r.value(r.kind)), label.kind)
+		g.raw = g.raw[:0]
+		err := g.addCodes(r.cells[label.index], kind, r.line)
+		for _, raw := range g.raw {
+			if blank = false; err == nil {
+				err = g.addCode(to, r, kind, raw)
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.names[label.index], err)
+		}
+	}
+	if blank {
+		g.ledger.Add("rows with a blank code, which add no label", 1)
+	}
+	return nil
+}
+
+func (g *grouper) addCode(to *group, r row, kind icd.Kind, raw string) error {
+	if r.score != absent {
+		score, err := parseScore(r.value(r.score))
+		if err != nil || math.IsNaN(score-score) {
+			return notAScore(raw)
+		}
+		codes, err := g.decoder.Labels.Append(nil, kind, raw, g.Predictions, r.line)
+		for _, code := range codes {
+			to.Scores.Codes, to.Scores.Values = append(to.Scores.Codes, code), append(to.Scores.Values, score)
+		}
+		return err
+	}
+	var err error
+	if to.Codes, err = g.decoder.Labels.Append(to.Codes, kind, raw, g.Predictions, r.line); len(to.Codes) > corpus.MaxCodes {
+		return fmt.Errorf("id %q has more than %d codes; give a ranking a column of scores", to.ID, corpus.MaxCodes)
+	}
+	return err
+}
+
+// groupOf returns the group of a row's id, and checks that the row agrees with it.
+func (g *grouper) groupOf(r row) (*group, error) {
+	id, err := r.identifier(r.id)
+	if err != nil {
+		return nil, err
+	}
+	to := g.byID[id]
+	if to == nil {
+		to = new(group)
+		if to.Record, err = g.record(r, false); err != nil {
+			return nil, err
+		}
+		to.Text = ""
+		g.byID[to.ID], g.groups = to, append(g.groups, to)
+	}
+	patient, err := r.identifier(r.patient)
+	split, splitErr := corpus.ParseSplit(r.value(r.split))
+	if err = cmp.Or(err, splitErr); err != nil {
+		return nil, err
+	}
+	conflict := ""
+	if to.Patient = cmp.Or(to.Patient, patient); patient != "" && patient != to.Patient {
+		conflict = "patient"
+	}
+	if to.Split = cmp.Or(to.Split, split); split != "" && split != to.Split {
+		conflict = "split"
+	}
+	if r.value(r.text) != "" {
+		text := r.cells[r.text].text
+		if hash := maphash.String(g.seed, text); to.text.Size == 0 {
+			to.textHash = hash
+			to.text, err = g.texts.Add([]byte(text))
+		} else if hash != to.textHash {
+			conflict = "text"
+		}
+	}
+	if conflict != "" {
+		err = fmt.Errorf("id %q repeats line %d with another %s; give each record its own id, or merge the two", id, to.Line, conflict)
+	}
+	return to, err
+}
+
+func (g *grouper) flush(emit func(corpus.Record) error) (err error) {
+	other := g.Revision.Other()
+	if g.foreign > 0 && len(g.groups) == 0 {
+		return fmt.Errorf("%s: every row is marked as %v; pass --icd %d", g.path, other, other)
+	}
+	g.ledger.Add(fmt.Sprintf("rows of %v, left out (--icd %d reads them)", other, other), g.foreign)
+	// If every record scores every code, the rows are a matrix and not a choice of codes.
+	isMatrix := g.Predictions && len(g.groups) > 1
+	for _, group := range g.groups {
+		isMatrix = isMatrix && len(group.Scores.Codes) > 1 && sameCodes(group.Scores.Codes, g.groups[0].Scores.Codes)
+	}
+	var text []byte
+	for _, group := range g.groups {
+		record := group.Record
+		if scored := record.Scores.Codes; scored != nil {
+			if len(slices.Compact(slices.SortedFunc(slices.Values(scored), icd.Compare))) < len(scored) {
+				return g.errorf(record.Line, "id %q has two scores for one code; keep one", record.ID)
+			}
+			if record.Codes = scored; isMatrix {
+				record.Codes = nil
+			}
+		}
+		if text, err = g.texts.Read(text, group.text); err != nil {
+			return err
+		}
+		record.Text = string(text)
+		if err := emit(record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sameCodes(a, b []icd.Code) bool {
+	return slices.Equal(a, b) || len(a) == len(b) &&
+		slices.Equal(slices.SortedFunc(slices.Values(a), icd.Compare), slices.SortedFunc(slices.Values(b), icd.Compare))
+}
+
+// ParseRevision reads a cell of an icd_version column.
+func ParseRevision(text string) (icd.Revision, error) {
+	switch strings.TrimSuffix(strings.TrimPrefix(ColumnKey(strings.TrimSuffix(text, ".0")), "icd"), "cm") {
+	case "9":
+		return icd.ICD9, nil
+	case "10":
+		return icd.ICD10, nil
+	}
+	return 0, fmt.Errorf("icd_version is %.10q; write 9 or 10", text)
+}
+
+// kindOf reads a cell that may name a kind of code, in English or in CodiEsp's Spanish.
+func kindOf(text string) icd.Kind {
+	switch text = strings.ToLower(text); {
+	case strings.HasPrefix(text, "diag"), text == "dx", text == "d", text == "cm":
+		return icd.Diagnosis
+	case strings.HasPrefix(text, "proc"), text == "px", text == "p", text == "pcs":
+		return icd.Procedure
+	}
+	return icd.AnyKind
+}
+
+// kindInName returns the kind that MIMIC and CodiEsp give in the name of a file.
+func kindInName(path string) icd.Kind {
+	switch stemOf(path) {
+	case "diagnoses_icd", "diagnoses", "traind", "devd", "testd":
+		return icd.Diagnosis
+	case "procedures_icd", "procedures", "trainp", "devp", "testp":
+		return icd.Procedure
+	}
+	return icd.AnyKind
+}
+
+// stemOf returns a file's name in lower case, without its extensions.
+func stemOf(path string) string {
+	name := filepath.Base(files.Uncompressed(path))
+	return strings.ToLower(strings.TrimSuffix(name, filepath.Ext(name)))
+}

@@ -1,0 +1,156 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/internal/files"
+)
+
+// The variants of a benchmark, as its files are named.
+const (
+	Full   = "full"
+	Top50  = "50"
+	Rare50 = "50l"
+)
+
+// A preparedName is what a pipeline says of a file by its name: dev_50.csv,
+// test_full_hadm_ids.csv, mimic3-50l_train.json or CodiEsp's trainD.tsv.
+type preparedName struct {
+	split   corpus.Split
+	variant string
+	idsOnly bool
+}
+
+func parsePreparedName(path string) (name preparedName, ok bool) {
+	stem, idsOnly := strings.CutSuffix(stemOf(path), "_hadm_ids")
+	first, second, _ := strings.Cut(stem, "_")
+	if variant, isKEPT := strings.CutPrefix(first, "mimic3-"); isKEPT {
+		first, second = second, variant
+	}
+	split, _ := corpus.ParseSplit(first)
+	isVariant := second == Full || second == Rare50 || allDigits(second) && len(second) < 4 || second == "" && idsOnly
+	isTable := slices.Contains([]string{".csv", ".json", ".txt"}, strings.ToLower(filepath.Ext(files.Uncompressed(path))))
+	return preparedName{split, cmp.Or(second, Full), idsOnly}, split != "" && isVariant && isTable
+}
+
+func splitInName(path string) corpus.Split {
+	if name, ok := parsePreparedName(path); ok {
+		return name.split
+	}
+	for _, split := range splitOrder {
+		if kind, ok := strings.CutPrefix(stemOf(path), string(split)); ok && (kind == "d" || kind == "p" || kind == "x") {
+			return split
+		}
+	}
+	return ""
+}
+
+// isEdinSplit reports whether path is named as Edin's split files are.
+func isEdinSplit(path string) bool {
+	stem := stemOf(path)
+	return isFeather(path) && (strings.HasSuffix(stem, "_split") || strings.HasSuffix(stem, "_splits"))
+}
+
+func isFeather(path string) bool { return strings.EqualFold(filepath.Ext(path), ".feather") }
+
+// edinSplitOf returns the split file beside one of Edin's data files, or "".
+func edinSplitOf(path string) string {
+	if !isFeather(path) {
+		return ""
+	}
+	found := matching(withStem(listFolder(filepath.Dir(path)), stemOf(path)+"_split", stemOf(path)+"_splits"), isFeather)
+	return cmp.Or(append(found, "")...)
+}
+
+// readPrepared reads a file with the splits that its pipeline keeps outside it,
+// without which its test records would count as training data.
+func (o Options) readPrepared(path string, emit func(corpus.Record) error) (err error) {
+	named, listed := splitInName(path), (*Splits)(nil)
+	if splitFile := edinSplitOf(path); splitFile != "" {
+		if listed, err = ReadSplits(splitFile, "", o.Revision); err != nil {
+			return err
+		}
+	}
+	var unlisted corpus.Ledger
+	err = o.readFile(path, func(record corpus.Record) error {
+		if record.Split = cmp.Or(record.Split, named); listed != nil {
+			if record.Split = listed.Of[record.ID]; record.Split == "" {
+				unlisted.Add("records that are not in "+filepath.Base(listed.Paths[0])+", left out as the trainer does", 1, record.ID)
+				return nil
+			}
+		}
+		return emit(record)
+	})
+	if err == nil {
+		o.noteLedger(path, unlisted)
+	}
+	return err
+}
+
+// byVariant sorts a folder's prepared files by variant, with one for each split.
+func byVariant(paths []string, keep func(preparedName) bool) map[string][]string {
+	variants := map[string][]string{}
+	for _, split := range splitOrder {
+		best := map[string]string{}
+		for _, path := range paths {
+			if name, ok := parsePreparedName(path); ok && name.split == split && keep(name) {
+				// Lists of ids are quicker to read, but KEPT's labels are in its tables.
+				if best[name.variant] == "" || name.idsOnly && name.variant != Rare50 {
+					best[name.variant] = path
+				}
+			}
+		}
+		for variant, path := range best {
+			variants[variant] = append(variants[variant], path)
+		}
+	}
+	return variants
+}
+
+// chooseVariant returns the wanted variant, or else the full one, or else the only one.
+func chooseVariant(folder string, variants map[string][]string, wanted string) (string, error) {
+	names := slices.Sorted(maps.Keys(variants))
+	switch {
+	case variants[wanted] != nil:
+		return wanted, nil
+	case variants[Full] != nil:
+		return Full, nil
+	case len(names) > 1:
+		return "", fmt.Errorf("%s holds several sets of splits (_%s); name one of their files", folder, strings.Join(names, ", _"))
+	}
+	return cmp.Or(append(names, "")...), nil
+}
+
+// plainSplitFiles finds train.csv, valid.csv and their like.
+func plainSplitFiles(paths []string) (found []string) {
+	for _, split := range splitOrder {
+		found = append(found, matching(paths, func(path string) bool { return filepath.Ext(path) != "" && plainSplit(path) == split })...)
+	}
+	return found
+}
+
+func plainSplit(path string) corpus.Split {
+	split, _ := corpus.ParseSplit(strings.TrimSuffix(stemOf(path), "_ids"))
+	return split
+}
+
+// preparedFiles returns the files of the corpus that a pipeline prepared in a folder, if any.
+func preparedFiles(folder string, paths []string) ([]string, error) {
+	if edin := matching(paths, func(path string) bool { return edinSplitOf(path) != "" }); len(edin) > 1 {
+		return nil, fmt.Errorf("%s holds several corpora; name one, such as %s", folder, edin[0])
+	} else if len(edin) == 1 {
+		return edin, nil
+	}
+	variants := byVariant(paths, func(name preparedName) bool { return !name.idsOnly })
+	if len(variants) == 0 {
+		return matching(plainSplitFiles(paths), func(path string) bool { return !isTextFile(path) }), nil
+	}
+	variant, err := chooseVariant(folder, variants, "")
+	return variants[variant], err
+}

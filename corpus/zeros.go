@@ -1,0 +1,101 @@
+package corpus
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/icd"
+)
+
+// A spreadsheet takes a code for a number and drops its zeros: the diagnosis 038.9
+// becomes the procedure 38.9, and 250.00 the category 250. The code tables tell
+// when that leaves a doubt.
+
+// zeroEvidence is what the unquoted codes of a text file say of its past.
+type zeroEvidence struct {
+	// kept is set by a zero that no number would have, which clears the whole file.
+	kept    bool
+	seen    map[spelling]bool
+	numbers []spelling
+	lines   []int
+}
+
+type spelling struct {
+	kind icd.Kind
+	text string
+}
+
+// CheckNumber returns an error if a code that its file stores as a number may have lost zeros.
+func (l *LabelReader) CheckNumber(kind icd.Kind, number string) error {
+	if l.revision == icd.ICD10 && kind == icd.Procedure && len(number) != 7 {
+		return fmt.Errorf("%s %w: it is stored as a number, which drops zeros; save codes as text", number, icd.ErrAmbiguous)
+	}
+	if other, ok := l.withZeros(kind, number); ok {
+		return fmt.Errorf("%s %w: it is stored as a number, so it may have been %s; save codes as text, from the original file", number, icd.ErrAmbiguous, other)
+	}
+	return nil
+}
+
+// Unquoted takes note of a code that stands alone and unquoted in a cell of a text
+// file. Only the whole file shows whether it was a number, so Finish decides.
+func (l *LabelReader) Unquoted(kind icd.Kind, raw string, line int) {
+	z := &l.zeros
+	if z.kept || l.revision != icd.ICD9 || raw == "" || strings.Trim(raw, "0123456789.") != "" || z.seen[spelling{kind, raw}] {
+		return
+	}
+	_, fraction, _ := strings.Cut(raw, ".")
+	z.kept = raw[0] == '0' && !strings.HasPrefix(raw, "0.") || len(fraction) == 2 && fraction[1] == '0'
+	if z.seen == nil {
+		z.seen = map[spelling]bool{}
+	}
+	s := spelling{kind, strings.Clone(raw)}
+	z.seen[s], z.numbers, z.lines = true, append(z.numbers, s), append(z.lines, line)
+}
+
+// lostZeros looks for a number that is no billable code as it stands, but is with more zeros.
+func (l *LabelReader) lostZeros() (line int, err error) {
+	z := &l.zeros
+	// A file of categories alone, such as 250 and 428, is no sign of anything.
+	if z.kept || !slices.ContainsFunc(z.numbers, func(s spelling) bool { return len(s.text) > 3 || strings.Contains(s.text, ".") }) {
+		return 0, nil
+	}
+	for i, s := range z.numbers {
+		code := l.Code(s.kind, s.text)
+		if icd.Embedded(icd.ICD9).EverBillable(code) {
+			continue
+		}
+		other, ok := l.withZeros(s.kind, s.text)
+		// Codes such as 276.5 were billable before they were split into 276.50 and others.
+		split := other == s.text+"0" && !strings.HasSuffix(s.text, ".0")
+		if ok && !split || !code.WellFormed() && strings.HasSuffix(s.text, ".0") {
+			if !ok {
+				other = strings.TrimSuffix(s.text, ".0")
+			}
+			return z.lines[i], fmt.Errorf("%s %w: the codes seem to have been saved as numbers, so it may have been %s; save them as text, from the original file, or put them in quotes if they are right", s.text, icd.ErrAmbiguous, other)
+		}
+	}
+	return 0, nil
+}
+
+// withZeros returns another billable ICD-9 code that is the same number.
+func (l *LabelReader) withZeros(kind icd.Kind, number string) (string, bool) {
+	if l.revision != icd.ICD9 || len(number) > len("999.99") {
+		return "", false
+	}
+	_, fraction, dotted := strings.Cut(number, ".")
+	tails := []string{"", ".0", ".00"}
+	if dotted {
+		tails = []string{"", "0"}[:max(1, 3-len(fraction))]
+	}
+	own := l.Code(kind, number)
+	for _, tail := range tails {
+		for _, lead := range []string{"", "0", "00"} {
+			text := lead + number + tail
+			if code := l.Code(kind, text); code != own && icd.Embedded(icd.ICD9).EverBillable(code) {
+				return text, true
+			}
+		}
+	}
+	return "", false
+}
