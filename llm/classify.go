@@ -74,14 +74,14 @@ func (e *Endpoint) classify(status int, body []byte) *Failure {
 	case status == http.StatusRequestEntityTooLarge || tagged("context_length_exceeded", "exceed_context_size_error", "string_above_max_length") ||
 		says("context length", "context size", "context window", "maximum model length", "prompt is too long", "exceeds the maximum number of tokens"):
 		return fail(TooLong, "%v", ErrTooLong)
-	case tagged("model_not_found", "DeploymentNotFound") || (invalid || status == http.StatusNotFound) &&
-		says("model") && says("not found", "not exist", "invalid model", "unknown model", "not a valid model", "model:"):
+	case tagged("model_not_found", "DeploymentNotFound") || status == http.StatusNotFound && says("model") ||
+		invalid && says("model not found", "invalid model", "unknown model", "not a valid model"):
 		return fail(Fatal, "%s has no model %q (%s); check --model, or list the models with icdlab doctor", e.root, e.cfg.Model, what)
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented:
 		return fail(Fatal, "%s has no such API or model (%s); check --model and --base-url, which usually ends in /v1", e.root, what)
 	case invalid && says(newCapField) && says("unsupported", "not supported", "unrecognized", "unknown", "not permitted"):
 		return fail(Fatal, "%s refuses the output cap's field (%s); set endpoint.max_tokens_field", e.root, what).because(wrongCapField)
-	case invalid && says("temperature") && says("support", "deprecated", "must be", "range", "invalid") || invalid && tagged("temperature"):
+	case invalid && (tagged("temperature") || strings.HasPrefix(lower, "temperature") || says("'temperature'", "`temperature`")):
 		return fail(Fatal, "%s refuses the temperature (%s); reasoning models need --temperature %s", e.root, what, Unset)
 	case invalid && says("response_format", "json_schema"):
 		return fail(Rejected, "the server refuses the reply's schema (%s)", what).because(schemaRefused)

@@ -12,6 +12,9 @@ import (
 // margin is the share of a limit that is used, since calls do not arrive as evenly as they leave.
 const margin = 0.995
 
+// earlyBy is how long before its time a call may leave. A timer that woke late would lose that time for good.
+const earlyBy = 4 * time.Millisecond
+
 // A pacer spreads calls evenly within the request and token limits, because
 // servers enforce a minute's limit over much shorter spans.
 type pacer struct {
@@ -31,13 +34,14 @@ type pacer struct {
 	// minute holds the calls of the last minute, oldest first, and minuteTokens their sum.
 	minute       []*ticket
 	minuteTokens int
+	sent         int
 	learnt       learner
 }
 
 type ticket struct {
-	sent    time.Time
-	tokens  int
-	expired bool
+	sent             time.Time
+	number, tokens   int
+	expired, refused bool
 }
 
 // NewPacer returns the Limiter for the rate limits of cfg. Those that cfg leaves out it learns from the server.
@@ -72,7 +76,7 @@ func (p *pacer) Reserve(ctx context.Context, need Usage) (func(Outcome), error) 
 func (p *pacer) take(now time.Time, tokens int) (*ticket, time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for len(p.minute) > 0 && now.Sub(p.minute[0].sent) > time.Minute {
+	for len(p.minute) > 0 && now.Sub(p.minute[0].sent) >= time.Minute {
 		p.minute[0].expired = true
 		p.minuteTokens -= p.minute[0].tokens
 		p.minute = p.minute[1:]
@@ -90,10 +94,9 @@ func (p *pacer) take(now time.Time, tokens int) (*ticket, time.Duration) {
 			return nil, p.minute[0].sent.Add(time.Minute).Sub(now)
 		}
 	}
-	if pace := p.learnt.pace(now, margin*float64(p.rpm)/60); pace > 0 {
+	if pace := p.learnt.pace(p.minute, margin*float64(p.rpm)/60); pace > 0 {
 		p.requests.SetLimitAt(now, rate.Limit(pace))
 		p.requests.SetBurstAt(now, max(1, int(pace/100)))
-		// The ticket may be a little early: on a burst of 1, waking late would lose pace for good.
 		if wait := time.Duration((1 - p.requests.TokensAt(now)) / pace * float64(time.Second)); wait > earlyBy {
 			return nil, wait - earlyBy
 		}
@@ -101,14 +104,14 @@ func (p *pacer) take(now time.Time, tokens int) (*ticket, time.Duration) {
 	}
 	if p.tpm > 0 {
 		p.tokensFree = latest(p.tokensFree, now.Add(-100*time.Millisecond)).Add(p.timeFor(t.tokens))
-		p.minute = append(p.minute, t)
-		p.minuteTokens += t.tokens
 	}
-	p.learnt.sent(now)
+	p.sent++
+	t.number = p.sent
+	p.minute = append(p.minute, t)
+	p.minuteTokens += t.tokens
+	p.learnt.sent()
 	return t, 0
 }
-
-const earlyBy = 4 * time.Millisecond
 
 func (p *pacer) timeFor(tokens int) time.Duration {
 	return time.Duration(float64(tokens) / (margin * float64(p.tpm)) * float64(time.Minute))
@@ -117,16 +120,17 @@ func (p *pacer) timeFor(tokens int) time.Duration {
 func (p *pacer) settle(now time.Time, t *ticket, o Outcome) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.rpm == 0 && o.RPM > 0 {
+		p.learnt = learner{lastChange: now, pausedUntil: p.learnt.pausedUntil} // a stated limit beats a guess
+	}
 	p.rpm, p.tpm = cmp.Or(p.cfg.RPM, o.RPM, p.rpm), cmp.Or(p.cfg.TPM, o.TPM, p.tpm)
 	if extra := o.Used.Total() - t.tokens; t.tokens > 0 && !t.expired && (extra > 0 || !p.metersCap) {
 		p.tokensFree = p.tokensFree.Add(p.timeFor(extra))
 		p.minuteTokens += extra
 		t.tokens += extra
 	}
-	if o.Throttled {
-		p.learnt.refused(now, t.sent, o.RetryAfter, margin*float64(p.rpm)/60)
-	} else if o.Used != (Usage{}) {
-		p.learnt.accepted()
+	if t.refused = o.Throttled; t.refused && !t.expired {
+		p.learnt.refused(now, t, p.minute, o.RetryAfter, margin*float64(p.rpm)/60)
 	}
 	select {
 	case p.changed <- struct{}{}:

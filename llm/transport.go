@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/icdlab/icdlab/internal/version"
 )
 
@@ -71,6 +73,11 @@ func newLink(cfg Config, base *url.URL, p provider, key string, transport http.R
 			return nil, configErrorf("the header %s names an environment variable that is not set", name)
 		}
 		l.header.Set(name, value)
+	}
+	for name, values := range l.header {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(values[0]) {
+			return nil, configErrorf("the header %s holds a line break or another character that HTTP forbids", name)
+		}
 	}
 	if transport == nil {
 		l.transport = newTransport(hostOf(base), cfg.Concurrency)

@@ -93,7 +93,7 @@ func (s *Server) serveBatches(mux *http.ServeMux) {
 			return http.StatusNotFound, nil
 		}
 		if batch := api.batches[index]; batch["status"] == "in_progress" && !api.faults.Hold {
-			s.runBatch(batch, r.Header)
+			s.runBatch(batch, r)
 		}
 		return http.StatusOK, marshal(api.batches[index])
 	})
@@ -126,7 +126,7 @@ func (api *batchAPI) create(r *http.Request) (int, []byte) {
 }
 
 // runBatch answers the last request first, since a real batch keeps no order.
-func (s *Server) runBatch(batch object, header http.Header) {
+func (s *Server) runBatch(batch object, from *http.Request) {
 	api := &s.batches
 	lines := slices.Collect(bytes.Lines(api.files[batch["input_file_id"].(string)]))
 	slices.Reverse(lines)
@@ -137,7 +137,7 @@ func (s *Server) runBatch(batch object, header http.Header) {
 		if limit := api.faults.ExpireAfter; limit > 0 && i >= limit {
 			batch["status"], result["error"] = "expired", object{"code": "batch_expired"}
 		} else {
-			response, body := s.answer(header, []byte(gjson.GetBytes(line, "body").Raw))
+			response, body := s.answer(from, []byte(gjson.GetBytes(line, "body").Raw))
 			if result["response"] = (object{"status_code": response.Status, "body": json.RawMessage(body)}); response.Status == http.StatusOK {
 				file = "output_file_id"
 			}

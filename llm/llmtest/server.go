@@ -19,6 +19,8 @@ import (
 type Call struct {
 	// Number counts the calls from 1.
 	Number int
+	// Peer is the client's address, which tells its connections apart.
+	Peer   string
 	Header http.Header
 	Body   []byte
 }
@@ -109,10 +111,10 @@ func (s *Server) Last() Call {
 	return s.last
 }
 
-func (s *Server) answer(header http.Header, body []byte) (Response, []byte) {
+func (s *Server) answer(from *http.Request, body []byte) (Response, []byte) {
 	s.mu.Lock()
 	s.calls++
-	call := Call{s.calls, header, body}
+	call := Call{s.calls, from.RemoteAddr, from.Header, body}
 	s.last = call
 	s.mu.Unlock()
 	response := s.handler(call)
@@ -125,7 +127,7 @@ func (s *Server) chat(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	response, body := s.answer(r.Header, request)
+	response, body := s.answer(r, request)
 	if response.DelayMS > 0 {
 		select {
 		case <-time.After(time.Duration(response.DelayMS) * time.Millisecond):

@@ -1,0 +1,114 @@
+//go:build unix
+
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/icdlab/icdlab/llm/llmtest"
+)
+
+const processNotes, processConcurrency = 120, 4
+
+// A codingFolder holds notes, and runs real icdlab processes on them.
+type codingFolder struct {
+	t   *testing.T
+	dir string
+}
+
+func newCodingFolder(t *testing.T) codingFolder {
+	var notes bytes.Buffer
+	for i := range processNotes {
+		fmt.Fprintf(&notes, `{"id":"%d","text":"Diabetes %s"}`+"\n", i, strings.Repeat("!", i))
+	}
+	f := codingFolder{t, t.TempDir()}
+	if err := os.WriteFile(filepath.Join(f.dir, "notes.jsonl"), notes.Bytes(), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func (f codingFolder) start(out string, flags ...string) *exec.Cmd {
+	cmd := exec.Command("icdlab", append([]string{"code", "--coder=direct", "--notes=notes.jsonl", "--out=" + out,
+		"--model=fake", fmt.Sprint("--concurrency=", processConcurrency)}, flags...)...)
+	cmd.Dir, cmd.Stderr, cmd.Env = f.dir, new(bytes.Buffer), []string{}
+	if err := cmd.Start(); err != nil {
+		f.t.Fatal(err)
+	}
+	return cmd
+}
+
+// output waits for a process that must succeed, and returns what it wrote.
+func (f codingFolder) output(cmd *exec.Cmd, out string) string {
+	if err := cmd.Wait(); err != nil {
+		f.t.Fatalf("%v\n%s", err, cmd.Stderr)
+	}
+	written, err := os.ReadFile(filepath.Join(f.dir, out))
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return string(written)
+}
+
+func TestASignalLosesOnlyCallsInFlight(t *testing.T) {
+	for signal, mostLost := range map[syscall.Signal]int{syscall.SIGKILL: processConcurrency, syscall.SIGINT: 0} {
+		t.Run(signal.String(), func(t *testing.T) {
+			victims := make(chan *os.Process, 1)
+			var strikeAt atomic.Int64
+			server := llmtest.NewServer(func(call llmtest.Call) llmtest.Response {
+				if int64(call.Number) == strikeAt.Load() {
+					(<-victims).Signal(signal)
+				}
+				reply := llmtest.Response{Text: fmt.Sprintf(`["E11.%d"]`, len(call.Prompt())%10)}
+				if at := strikeAt.Load(); at > 0 && int64(call.Number) >= at {
+					reply.DelayMS = 200 // so that the run can't finish before the signal lands
+				}
+				return reply
+			})
+			defer server.Close()
+			f, url := newCodingFolder(t), "--base-url="+server.URL
+			want := f.output(f.start("whole.jsonl", url, "--cache=whole.db"), "whole.jsonl")
+
+			stops := []int{1, 30, 30}
+			for _, calls := range stops {
+				strikeAt.Store(int64(server.Calls() + calls))
+				cmd := f.start("out.jsonl", url)
+				victims <- cmd.Process
+				if err := cmd.Wait(); err == nil || signal == syscall.SIGINT && cmd.ProcessState.ExitCode() != 1 {
+					t.Fatalf("after the signal: %v\n%s", err, cmd.Stderr)
+				}
+				if _, err := os.Stat(filepath.Join(f.dir, "out.jsonl")); err == nil {
+					t.Fatal("a broken run left an output")
+				}
+			}
+			strikeAt.Store(0)
+			if f.output(f.start("out.jsonl", url), "out.jsonl") != want {
+				t.Error("the output differs from an unbroken run's")
+			}
+			if lost := server.Calls() - 2*processNotes; lost > len(stops)*mostLost {
+				t.Errorf("%d calls were sent again", lost)
+			}
+		})
+	}
+}
+
+func TestTwoProcessesShareACache(t *testing.T) {
+	server := llmtest.NewServer(func(call llmtest.Call) llmtest.Response {
+		return llmtest.Response{Text: fmt.Sprintf(`["E11.%d"]`, call.Number%10), DelayMS: 2}
+	})
+	defer server.Close()
+	f, url := newCodingFolder(t), "--base-url="+server.URL
+	first, second := f.start("a.jsonl", url), f.start("b.jsonl", url)
+	a, b := f.output(first, "a.jsonl"), f.output(second, "b.jsonl")
+	if replay := f.output(f.start("c.jsonl", "--offline"), "c.jsonl"); a != replay || b != replay {
+		t.Error("the two runs and their replay differ")
+	}
+}

@@ -1,0 +1,150 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/icdlab/icdlab/llm/llmtest"
+)
+
+func serveBatches(t *testing.T, handler llmtest.Handler, faults llmtest.BatchFaults) (*llmtest.Server, Config) {
+	server, cfg := serve(t, handler)
+	server.SetBatchFaults(faults)
+	cfg.Batch = true
+	return server, cfg
+}
+
+func runBatch(t *testing.T, cfg Config, notes int) (Summary, error) {
+	client := open(t, cfg)
+	err := client.Passes(t.Context(), passOver(t, client, notes))
+	return client.Summary(), err
+}
+
+func TestBatchFillsTheSameCache(t *testing.T) {
+	server, cfg := serveBatches(t, echo, llmtest.BatchFaults{})
+	cfg.BatchSize, cfg.Temperature, cfg.Price = 4, "0", Price{2e6, 2e6}
+	s, err := runBatch(t, cfg, 10)
+	check(t, err)
+	equal(t, "batches", server.Batches(), 3)
+	equal(t, "requests, hits, calls", [3]int{s.Requests, s.Hits, s.Calls}, [3]int{10, 0, 10})
+	equal(t, "half the price", *s.Cost, float64(s.Usage.Total()))
+	equal(t, "an explicit 0", server.Last().Get("temperature").Raw, "0")
+	equal(t, "the upload is still there", server.HasFile("file-1"), false)
+
+	cfg.Batch = false
+	client := open(t, cfg)
+	for i := range 10 {
+		equal(t, "reply", complete(t, client, ask(fmt.Sprint("note ", i))).Text, fmt.Sprint("re: note ", i))
+	}
+	equal(t, "calls", server.Calls(), 10)
+}
+
+func TestBatchFollowsStepsThatDependOnReplies(t *testing.T) {
+	server, cfg := serveBatches(t, echo, llmtest.BatchFaults{})
+	client := open(t, cfg)
+	var reply Reply
+	check(t, client.Passes(t.Context(), func(ctx context.Context) (err error) {
+		reply.Text = "note"
+		for step := 0; step < 5 && err == nil; step++ {
+			reply, err = client.Complete(ctx, ask(reply.Text))
+		}
+		return err
+	}))
+	equal(t, "reply", reply.Text, "re: re: re: re: re: note")
+	equal(t, "batches", server.Batches(), 5)
+}
+
+func TestBatchIsSplitBySize(t *testing.T) {
+	round, err := newRound(InMemory, nil)
+	check(t, err)
+	defer round.close()
+	for ; round.spooled < 3; round.spooled++ {
+		check(t, round.encoder.Encode(spooledRequest{Body: make([]byte, maxBatchBytes/2)}))
+	}
+	var sizes []int
+	check(t, round.files(maxBatchRequests, func(_ []byte, requests []batchedRequest) error {
+		sizes = append(sizes, len(requests))
+		return nil
+	}))
+	equal(t, "requests in each file", fmt.Sprint(sizes), "[2 1]")
+}
+
+func TestBatchResumesWithoutASecondSubmission(t *testing.T) {
+	for name, faults := range map[string]llmtest.BatchFaults{"while polling": {Hold: true}, "before the id came": {LoseAnswer: true}} {
+		t.Run(name, func(t *testing.T) {
+			server, cfg := serveBatches(t, echo, faults)
+			cfg.Retries = 0
+			ctx, interrupt := context.WithCancel(t.Context())
+			defer interrupt()
+			client := open(t, cfg, WithNotices(func(message string) {
+				if strings.Contains(message, "in_progress") {
+					interrupt()
+				}
+			}))
+			if client.Passes(ctx, passOver(t, client, 5)) == nil {
+				t.Fatal("the first run finished")
+			}
+
+			direct := cfg
+			direct.Batch = false
+			_, err := runBatch(t, direct, 5)
+			wantError(t, err, "add --batch")
+
+			server.SetBatchFaults(llmtest.BatchFaults{})
+			s, err := runBatch(t, cfg, 5)
+			check(t, err)
+			equal(t, "batches, calls, answered", [3]int{server.Batches(), server.Calls(), s.Requests - s.Failed}, [3]int{1, 5, 5})
+		})
+	}
+}
+
+func TestBatchWhoseAnswerIsLostIsNotCreatedAgain(t *testing.T) {
+	server, cfg := serveBatches(t, echo, llmtest.BatchFaults{LoseAnswer: true})
+	_, err := runBatch(t, cfg, 5)
+	check(t, err)
+	equal(t, "batches", server.Batches(), 1)
+}
+
+func TestBatchFailuresBelongToTheirRecords(t *testing.T) {
+	server, cfg := serveBatches(t, llmtest.Script(
+		llmtest.Rule{Times: 1, Response: llmtest.Response{Status: 400, Code: "content_filter"}},
+		llmtest.Rule{Times: 1, Response: llmtest.Response{Status: 500}},
+		llmtest.Rule{Response: llmtest.Response{Text: "x"}}), llmtest.BatchFaults{ExpireAfter: 7})
+	s, err := runBatch(t, cfg, 10)
+	check(t, err)
+	equal(t, "failed, batches", [2]int{s.Failed, server.Batches()}, [2]int{5, 1})
+	s, err = runBatch(t, cfg, 10)
+	check(t, err)
+	equal(t, "failed, hits, calls", [3]int{s.Failed, s.Hits, s.Calls}, [3]int{0, 5, 5})
+}
+
+func TestBatchWaitsForRoomInTheQueue(t *testing.T) {
+	server, cfg := serveBatches(t, echo, llmtest.BatchFaults{QueueLimit: 4})
+	_, err := runBatch(t, cfg, 10)
+	wantError(t, err, "--batch-size")
+	cfg.BatchSize = 4
+	_, err = runBatch(t, cfg, 10)
+	check(t, err)
+	equal(t, "calls", server.Calls(), 10)
+}
+
+func TestBatchKeepsWithinTheCap(t *testing.T) {
+	server, cfg := serveBatches(t, llmtest.Script(llmtest.Rule{Response: llmtest.Response{Text: "x", PromptTokens: 10, CompletionTokens: 40}}), llmtest.BatchFaults{})
+	cfg.MaxTotalTokens = 320
+	_, err := runBatch(t, cfg, 10)
+	equal(t, "ErrBudget", errors.Is(err, ErrBudget), true)
+	equal(t, "calls", server.Calls(), 6)
+}
+
+func TestABadPassSubmitsNothing(t *testing.T) {
+	server, cfg := serveBatches(t, echo, llmtest.BatchFaults{})
+	client := open(t, cfg)
+	wantError(t, client.Passes(t.Context(), func(context.Context) error {
+		completeAll(t, client, 3)
+		return errors.New("line 4 is bad")
+	}), "line 4")
+	equal(t, "batches", server.Batches(), 0)
+}

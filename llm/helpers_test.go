@@ -1,0 +1,113 @@
+package llm
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/icdlab/icdlab/llm/llmtest"
+)
+
+const okBody = `{"model":"m","choices":[{"message":{"content":"ok"},"finish_reason":"stop"}],"usage":{"prompt_tokens":20,"completion_tokens":5}}`
+
+func quickRetries(o *options) { o.firstWait = time.Millisecond }
+
+// serve starts a fake endpoint, and returns settings for it with a new cache.
+func serve(t testing.TB, handler llmtest.Handler) (*llmtest.Server, Config) {
+	server := llmtest.NewServer(handler)
+	t.Cleanup(server.Close)
+	cfg := DefaultConfig()
+	cfg.BaseURL, cfg.Model, cfg.Cache = server.URL, "m", filepath.Join(t.TempDir(), "cache.db")
+	return server, cfg
+}
+
+func echo(call llmtest.Call) llmtest.Response { return llmtest.Response{Text: "re: " + call.Prompt()} }
+
+func open(t testing.TB, cfg Config, opts ...Option) *Client {
+	t.Helper()
+	client, err := Open(t.Context(), cfg, append(opts, quickRetries)...)
+	check(t, err)
+	t.Cleanup(func() { client.Close() })
+	return client
+}
+
+func offline(cfg Config) Config { return Config{Offline: true, Model: cfg.Model, Cache: cfg.Cache} }
+
+func ask(text string) Request {
+	return Request{Messages: []Message{{"user", text}}, Record: "r1", MaxTokens: 50}
+}
+
+func complete(t testing.TB, client *Client, r Request) Reply {
+	t.Helper()
+	reply, err := client.Complete(t.Context(), r)
+	check(t, err)
+	return reply
+}
+
+// completeAll asks for "note 0" to "note n-1" at once, and returns each one's error.
+func completeAll(t testing.TB, client *Client, n int) []error {
+	errs := make([]error, n)
+	var all sync.WaitGroup
+	for i := range n {
+		all.Go(func() { _, errs[i] = client.Complete(t.Context(), ask(fmt.Sprint("note ", i))) })
+	}
+	all.Wait()
+	return errs
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s = %v, want %v", what, got, want)
+	}
+}
+
+func wantError(t testing.TB, err error, phrase string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), phrase) {
+		t.Fatalf("error = %v, want one that says %q", err, phrase)
+	}
+}
+
+func isRecordError(err error) bool { return errors.As(err, new(*RecordError)) }
+
+// A wire is a transport that opens no socket.
+type wire struct {
+	answer func(*http.Request) (status int, header http.Header, body string)
+	sent   atomic.Int64
+	last   atomic.Pointer[http.Request]
+}
+
+func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
+	w.sent.Add(1)
+	w.last.Store(request)
+	status, header, body := http.StatusOK, http.Header{}, okBody
+	if w.answer != nil {
+		status, header, body = w.answer(request)
+	}
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader(body))}, nil
+}
+
+// wired returns settings for a URL that only a wire may carry requests to.
+func wired(url string) Config {
+	cfg := DefaultConfig()
+	cfg.BaseURL, cfg.Model, cfg.Cache = url, "m", InMemory
+	return cfg
+}
