@@ -35,8 +35,6 @@ func TestCoverage(t *testing.T) {
 				titled += count(embedded.Title(code) != "")
 				sameTitle += count(embedded.Title(code) == shared.Title(code))
 				sameState += count(embedded.State(code) == shared.State(code))
-					println("T", code.String(), embedded.Title(code), "|", shared.Title(code))
-				}
 			}
 		}
 		t.Logf("%s: %d codes, %d with a title, %d with the same title, %d with the same state", system, codes, titled, sameTitle, sameState)

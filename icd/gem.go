@@ -3,6 +3,8 @@ package icd
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/icdlab/icdlab/icd/internal/layout"
@@ -19,10 +21,12 @@ type Mapping struct {
 	Combination bool `json:"combination"`
 	Scenario    int  `json:"scenario"`
 	ChoiceList  int  `json:"choice_list"`
+	// Reversed marks a row of the opposite GEM, read backwards because the table lacks this one.
+	Reversed bool `json:"reversed,omitempty"`
 }
 
 // Map returns the GEM rows that lead from c to the other revision. It fails
-// if the table has no GEM for c's kind. The caller must not change the rows.
+// if a folder's GEM is damaged. The caller must not change the rows.
 func (t *Table) Map(c Code) ([]Mapping, error) {
 	gem, err := t.parts[max(c.kind, Diagnosis)].gem()
 	if c.revision != t.revision {
@@ -38,7 +42,7 @@ func (s source) gem(from System) (map[string][]Mapping, error) {
 		return nil, err
 	}
 	if name == "" {
-		return nil, fmt.Errorf("the code table has no mapping of %s %s codes; give CMS's GEM file to `icdlab codes import` and pass the result as --codes", from.Revision, from.Kind)
+		return s.reversedGEM(to)
 	}
 	gem := map[string][]Mapping{}
 	err = layout.Scan(text, layout.GEMColumns, func(f []string) error {
@@ -58,4 +62,19 @@ func (s source) gem(from System) (map[string][]Mapping, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return gem, nil
+}
+
+// reversedGEM stands in for the one GEM that is not embedded, that from ICD-10-PCS.
+func (s source) reversedGEM(opposite System) (map[string][]Mapping, error) {
+	forward, err := s.gem(opposite)
+	reversed := map[string][]Mapping{}
+	for _, from := range slices.Sorted(maps.Keys(forward)) {
+		back := Mapping{Target: opposite.node(from), Approximate: true, Reversed: true}
+		for _, row := range forward[from] {
+			if rows := reversed[row.Target.text]; !row.NoMap && !slices.Contains(rows, back) {
+				reversed[row.Target.text] = append(rows, back)
+			}
+		}
+	}
+	return reversed, err
 }

@@ -1,0 +1,214 @@
+// Package search ranks codes against a phrase, by their titles and terms.
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
+
+	"github.com/icdlab/icdlab/icd"
+)
+
+// An Index finds the codes of one table. It builds each kind's index at the
+// first search of that kind, and is safe for concurrent use.
+type Index struct {
+	kinds map[icd.Kind]func() (*postings, error)
+}
+
+// A Hit is a code that exists in the table's year. It may be a header or a PCS
+// prefix; [icd.Table.Leaves] lists its billable codes.
+type Hit struct {
+	Code icd.Code `json:"code"`
+	// Score is near 1 when the query and a wording have the same words.
+	Score float64 `json:"score"`
+	// Matched is the title or term that fits best.
+	Matched string `json:"matched"`
+}
+
+// New returns an index of table.
+func New(table *icd.Table) *Index {
+	index := &Index{map[icd.Kind]func() (*postings, error){}}
+	for _, kind := range []icd.Kind{icd.Diagnosis, icd.Procedure} {
+		index.kinds[kind] = sync.OnceValues(func() (*postings, error) { return build(table, kind) })
+	}
+	return index
+}
+
+// Search returns up to n codes, best first. Words are stemmed and rare ones
+// weigh more. It fails only if the table's terms can't be read.
+func (x *Index) Search(query string, kind icd.Kind, n int) ([]Hit, error) {
+	var stems []string
+	eachWord(query, func(word string) { stems = append(stems, stem(word)) })
+	slices.Sort(stems)
+	stems = slices.Compact(stems)
+	hits := []Hit{}
+	for indexed, load := range x.kinds {
+		if kind == icd.AnyKind || kind == indexed {
+			p, err := load()
+			if err != nil {
+				return nil, err
+			}
+			hits = append(hits, p.search(stems, n)...)
+		}
+	}
+	slices.SortFunc(hits, better)
+	return hits[:min(max(n, 0), len(hits))], nil
+}
+
+func better(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), icd.Compare(a.Code, b.Code)) }
+
+// A wording is a title or a term.
+type wording struct {
+	code icd.Code
+	text string
+	// weight sums that of its words; prior ranks equal matches.
+	weight, prior float32
+}
+
+type postings struct {
+	wordings []wording
+	ids      map[string]int // of stems
+	lists    [][]int32      // the wordings that have each stem
+	weights  []float32
+	scratch  sync.Pool
+}
+
+func build(table *icd.Table, kind icd.Kind) (*postings, error) {
+	terms, err := table.Terms(kind)
+	if err != nil {
+		return nil, err
+	}
+	p := &postings{ids: map[string]int{}}
+	wordIDs := map[string]int{} // saves stemming a word twice
+	add := func(code icd.Code, text string, prior float32) {
+		switch state := table.State(code); {
+		case !code.WellFormed() || state == icd.Unknown || state == icd.Retired:
+			return
+		case state == icd.Incomplete:
+			prior *= 0.97
+		}
+		if text == "" {
+			text = table.Title(code)
+		}
+		at := int32(len(p.wordings))
+		p.wordings = append(p.wordings, wording{code: code, text: text, prior: prior})
+		eachWord(text, func(word string) {
+			id, known := wordIDs[word]
+			if !known {
+				id = p.id(stem(word))
+				wordIDs[word] = id
+			}
+			if list := p.lists[id]; len(list) == 0 || list[len(list)-1] != at {
+				p.lists[id] = append(list, at)
+			}
+		})
+	}
+	for code := range table.All(kind) {
+		add(code, "", 1)
+	}
+	for _, term := range terms {
+		// An Includes note names a part of a heading, and a manifestation is an entry's second code.
+		if term.Source == "includes" || term.Source == "index_manifestation" {
+			add(term.Code, term.Text, 0.9)
+		} else {
+			add(term.Code, term.Text, 0.99)
+		}
+	}
+	for _, list := range p.lists {
+		weight := p.weigh(len(list))
+		p.weights = append(p.weights, weight)
+		for _, at := range list {
+			p.wordings[at].weight += weight
+		}
+	}
+	p.scratch.New = func() any { return new(make([]float32, len(p.wordings))) }
+	return p, nil
+}
+
+func (p *postings) id(stem string) int {
+	id, known := p.ids[stem]
+	if !known {
+		id = len(p.lists)
+		p.ids[stem], p.lists = id, append(p.lists, nil)
+	}
+	return id
+}
+
+// weigh returns the weight of a word that count wordings have.
+func (p *postings) weigh(count int) float32 {
+	return float32(math.Log1p(float64(len(p.wordings)) / float64(count)))
+}
+
+// search scores a wording by the share of the query that it covers and, less
+// so, by the share of itself that the query covers.
+func (p *postings) search(stems []string, n int) []Hit {
+	scratch := p.scratch.Get().(*[]float32)
+	defer p.scratch.Put(scratch)
+	shared := *scratch
+	var touched []int32
+	var whole float32
+	for _, stem := range stems {
+		id, known := p.ids[stem]
+		if !known {
+			whole += p.weigh(1)
+			continue
+		}
+		whole += p.weights[id]
+		for _, at := range p.lists[id] {
+			if shared[at] == 0 {
+				touched = append(touched, at)
+			}
+			shared[at] += p.weights[id]
+		}
+	}
+	var best []Hit
+	for _, at := range touched {
+		w := &p.wordings[at]
+		score := float64(w.prior*shared[at]/whole) * math.Sqrt(math.Sqrt(float64(shared[at]/w.weight)))
+		shared[at] = 0
+		// Rounding keeps the order the same on processors that round differently.
+		best = keep(best, Hit{w.code, math.Round(score*1e4) / 1e4, w.text}, n)
+	}
+	return best
+}
+
+// keep adds hit to the n best, which hold each code once.
+func keep(best []Hit, hit Hit, n int) []Hit {
+	if n <= 0 || len(best) == n && better(hit, best[n-1]) >= 0 {
+		return best
+	}
+	if i := slices.IndexFunc(best, func(h Hit) bool { return h.Code == hit.Code }); i >= 0 {
+		if best[i].Score >= hit.Score {
+			return best
+		}
+		best = slices.Delete(best, i, i+1)
+	}
+	at, _ := slices.BinarySearchFunc(best, hit, better)
+	best = slices.Insert(best, at, hit)
+	return best[:min(n, len(best))]
+}
+
+// eachWord skips the words that only join others, and those that say that nothing more is known.
+func eachWord(text string, visit func(string)) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		switch word {
+		case "an", "and", "by", "due", "for", "in", "nos", "of", "on", "or", "s", "the", "to", "unspecified":
+		case "ii":
+			visit("2")
+		default:
+			visit(word)
+		}
+	}
+}
+
+func stem(word string) string {
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
+}
