@@ -111,7 +111,7 @@ func pcsOutranksCM(text string) bool {
 	case 'G', 'H':
 		return false
 	case 'X':
-		return text[1] == '2' || strings.IndexByte("ADS", text[6]) < 0
+		return text[1] == '2' || text[5] != 'X' || strings.IndexByte("ADS", text[6]) < 0
 	}
 	return true
 }
