@@ -3,6 +3,7 @@ package evalrun
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -45,6 +46,9 @@ func StatisticTitle(name string) string {
 	return cmp.Or(statisticTitles[name], depthTitles.Replace(name))
 }
 
+// ErrNoStatistic reports a name in PrintOptions.Statistics that the comparison lacks.
+var ErrNoStatistic = errors.New("no system has the statistic")
+
 // Print writes the systems' scores and then their changes from the first. It leaves out Notes.
 func (c Comparison) Print(w io.Writer, options PrintOptions) error {
 	known := Estimates{}
@@ -56,7 +60,7 @@ func (c Comparison) Print(w io.Writer, options PrintOptions) error {
 	}
 	for _, name := range options.Statistics {
 		if _, ok := known[name]; !ok {
-			return fmt.Errorf("no system has the statistic %q; choose from %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+			return fmt.Errorf("%w %q; choose from %s", ErrNoStatistic, name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 		}
 	}
 	var out bytes.Buffer

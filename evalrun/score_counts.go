@@ -175,7 +175,7 @@ func counted(n int, one, many string) string {
 
 func examples(texts []string) string {
 	if len(texts) >= maxExamples {
-		return strings.Join(texts[:maxExamples], ", ") + ", …"
+		return "for example " + strings.Join(texts[:maxExamples], ", ")
 	}
 	return strings.Join(texts, ", ")
 }

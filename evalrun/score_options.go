@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 	"github.com/icdlab/icdlab/metrics"
 )
 
-// DefaultThreshold turns the scores of a prediction that lists no codes into codes.
+// DefaultThreshold turns scores into codes where no prediction lists a code or gives a status.
 const DefaultThreshold = 0.5
 
 // DefaultResamples is the size of a bootstrap.
@@ -131,13 +132,17 @@ func (o ScoreOptions) scope() metrics.Subset {
 	return metrics.Subset{Labels: o.LabelCodes, Has: o.Kind.Includes}
 }
 
-// readFamilies reads lines of a code and its family's name. Any text before the first code is a header.
 func readFamilies(path string, revision icd.Revision) (metrics.Families, error) {
 	file, err := files.OpenText(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	return parseFamilies(file, path, revision)
+}
+
+// parseFamilies reads lines of a code and its family's name. Any text before the first code is a header.
+func parseFamilies(file io.Reader, path string, revision icd.Revision) (metrics.Families, error) {
 	const separators = ",;\t"
 	families := metrics.Families{}
 	lines := bufio.NewScanner(file)

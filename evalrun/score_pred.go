@@ -22,8 +22,9 @@ type predictions struct {
 	statuses []corpus.Status // Missing for a gold record without a prediction
 	surplus  []string
 	ranker   *metrics.Ranker // nil without scores
-	// threshold is the one that made codes out of scores, if any did.
-	threshold *float64
+	// thresholded holds the codes whose scores reach threshold. Both are nil unless those are the prediction.
+	thresholded *metrics.Sets
+	threshold   *float64
 	// unbounded marks scores outside 0 to 1 that met the default threshold.
 	unbounded bool
 }
@@ -36,7 +37,7 @@ func answered(status corpus.Status) bool { return status == corpus.OK || status 
 
 // readPredictions reads beside the gold file, and waits for that only when it must.
 func readPredictions(name string, records corpus.Records, options ScoreOptions, gold func() (*reference, error)) (*predictions, error) {
-	p := &predictions{name: name, sets: new(metrics.Sets)}
+	p := &predictions{name: name, sets: new(metrics.Sets), thresholded: new(metrics.Sets), threshold: cmp.Or(options.Threshold, new(DefaultThreshold))}
 	field := fieldReader(options.PredField, options.Table.Revision())
 	found := false
 	var otherKeys []string
@@ -45,10 +46,10 @@ func readPredictions(name string, records corpus.Records, options ScoreOptions, 
 			return nil, err
 		}
 		codes, err := field(record)
-		if err == nil {
-			err = p.add(record, codes, records, options, gold)
-		}
 		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %s: %w", name, record.Line, options.PredField, err)
+		}
+		if err := p.add(record, codes, records, options, gold); err != nil {
 			return nil, err
 		}
 		if found = found || codes != nil || options.PredField == "codes" && (record.Status != "" || record.Scores.Codes != nil); !found {
@@ -64,45 +65,50 @@ func readPredictions(name string, records corpus.Records, options ScoreOptions, 
 	case !found:
 		return nil, fmt.Errorf("no record of %s has %q; name the key that holds the predicted codes with --pred-field (other keys there: %s)", name, options.PredField, cmp.Or(strings.Join(otherKeys, ", "), "none"))
 	}
+	if p.thresholded != nil && p.ranker != nil {
+		p.sets = p.thresholded
+	} else {
+		p.thresholded, p.threshold, p.unbounded = nil, nil, false
+	}
 	if err := p.align(r); err != nil {
 		return nil, err
 	}
-	return p, p.checkScores()
+	return p, p.checkRevision(options.PredField)
 }
 
+// add appends a record. Its scores become codes only under the user's threshold,
+// or as long as no record has listed a code or given a status.
 func (p *predictions) add(record corpus.Record, codes []icd.Code, records corpus.Records, options ScoreOptions, gold func() (*reference, error)) error {
 	p.ids, p.statuses = append(p.ids, record.ID), append(p.statuses, cmp.Or(record.Status, corpus.OK))
-	scores := record.Scores
-	if options.PredField != "codes" || scores.Codes == nil {
-		p.sets.Add(codes)
+	p.sets.Add(codes)
+	if options.Threshold == nil && (len(codes) > 0 || record.Status != "") {
+		p.thresholded = nil
+	}
+	var scores corpus.Scores
+	if options.PredField == "codes" && record.Scores.Codes != nil {
+		r, err := gold()
+		if err != nil {
+			return err
+		}
+		if position, _ := r.position(record.ID); position != notSelected {
+			if scores = record.Scores; p.ranker == nil {
+				p.ranker = metrics.NewRanker(r.sets)
+				p.ranker.Replay = r.replay(records)
+			}
+			if err := p.ranker.Add(position, scores.Codes, scores.Values); err != nil {
+				return fmt.Errorf("%s: record %q: %w", p.name, record.ID, err)
+			}
+		}
+	}
+	if p.thresholded == nil {
 		return nil
 	}
-	r, err := gold()
-	if err != nil {
-		return err
-	}
-	position, _ := r.position(record.ID)
-	if position == notSelected {
-		p.sets.Add(nil)
+	if scores.Codes == nil {
+		p.thresholded.Add(codes)
 		return nil
 	}
-	if p.ranker == nil {
-		p.ranker = metrics.NewRanker(r.sets)
-		p.ranker.Replay = r.replay(records)
-	}
-	if err := p.ranker.Add(position, scores.Codes, scores.Values); err != nil {
-		return fmt.Errorf("%s: record %q: %w", p.name, record.ID, err)
-	}
-	// A coder that gives a status has chosen its codes, even if it chose none.
-	if options.Threshold == nil && (codes != nil || record.Status != "") {
-		p.sets.Add(codes)
-		return nil
-	}
-	if p.threshold = options.Threshold; p.threshold == nil {
-		p.threshold = new(DefaultThreshold)
-		p.unbounded = p.unbounded || slices.ContainsFunc(scores.Values, func(v float64) bool { return v < 0 || v > 1 })
-	}
-	p.sets.AddAtLeast(*p.threshold, scores.Codes, scores.Values)
+	p.thresholded.AddAtLeast(*p.threshold, scores.Codes, scores.Values)
+	p.unbounded = p.unbounded || options.Threshold == nil && slices.ContainsFunc(scores.Values, func(v float64) bool { return v < 0 || v > 1 })
 	return nil
 }
 
@@ -136,10 +142,7 @@ func fieldReader(key string, revision icd.Revision) func(corpus.Record) ([]icd.C
 			return nil, nil
 		}
 		decoded, err := decoder.Decode(`{"id":"-","codes":`+string(list)+`}`, r.Line)
-		if err != nil {
-			err = fmt.Errorf("record %q (line %d): %s: %w", r.ID, r.Line, key, err)
-		}
-		return decoded.Codes, err
+		return decoded.Codes, cmp.Or(errors.Unwrap(err), err)
 	}
 }
 
@@ -184,21 +187,27 @@ func (p *predictions) pick(rows []int) {
 	p.sets, p.statuses, p.ids = p.sets.Pick(rows), statuses, nil
 }
 
-// checkScores refuses scores for codes of the other revision, as a reader refuses such lists.
-func (p *predictions) checkScores() error {
-	if p.ranker == nil {
-		return nil
+// checkRevision refuses scores, or codes under another key, that are mostly of the
+// other revision, as a reader refuses such a list of codes.
+func (p *predictions) checkRevision(field string) error {
+	var codes []icd.Code
+	switch {
+	case p.ranker != nil:
+		codes, field = p.ranker.Scored(), "scores"
+	case field != "codes":
+		for code := range p.sets.Frequencies() {
+			codes = append(codes, code)
+		}
 	}
 	var foreign int
 	var first error
-	scored := p.ranker.Scored()
-	for _, code := range scored {
+	for _, code := range codes {
 		if _, err := icd.Parse(code.Revision(), icd.AnyKind, code.String()); errors.Is(err, icd.ErrRevision) {
 			foreign, first = foreign+1, cmp.Or(first, err)
 		}
 	}
-	if 2*foreign > len(scored) {
-		return fmt.Errorf("%s: scores: %w", p.name, first)
+	if 2*foreign > len(codes) {
+		return fmt.Errorf("%s: %s: %w", p.name, field, first)
 	}
 	return nil
 }

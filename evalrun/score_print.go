@@ -139,6 +139,9 @@ func (r Result) subsetGrid() grid {
 				subsetTitle(name), strconv.Itoa(s.Flat.Micro.Gold()), show("flat.micro.f1", s.Flat.Micro.F1), show("flat.macro.f1", s.Flat.Macro.F1),
 				percent(s.CoPHE.Micro.F1), percent(s.WHCM.InFamily), percent(s.WHCM.OutOfFamily), percent(s.Ranking[recall]),
 			}
+			if s.Flat.Micro.Gold() == 0 { // a 0 would read as a failure
+				row = append(row[:2], slices.Repeat([]string{"-"}, len(row))...)
+			}
 			g.add(row[:len(g.header)]...)
 		}
 	}

@@ -16,12 +16,11 @@ type Interval struct {
 	High float64 `json:"high"`
 }
 
-// percentiles returns the middle 95% of draws, kept between floor and 1.
-func percentiles(draws []float64, floor float64) Interval {
+// percentiles returns the middle 95% of draws, kept between floor and 1, and widened to hold value.
+func percentiles(value float64, draws []float64, floor float64) Interval {
 	sorted := slices.Sorted(slices.Values(draws))
 	tail := max((len(sorted)+1)/40, 1)
-	clamp := func(x float64) float64 { return min(max(x, floor), 1) }
-	return Interval{clamp(sorted[tail-1]), clamp(sorted[len(sorted)-tail])}
+	return Interval{max(min(sorted[tail-1], value), floor), min(max(sorted[len(sorted)-tail], value), 1)}
 }
 
 // AddIntervals fills the Intervals of e and its subsets.
@@ -29,8 +28,10 @@ func (b Bootstrap) AddIntervals(e *Evaluation) error {
 	draws, err := b.Draw(e)
 	for i, scope := range draws {
 		intervals := make(map[string]Interval, len(scope))
-		for name, values := range scope {
-			intervals[name] = percentiles(values, 0)
+		for _, s := range e.scopes[i].scores.Statistics() {
+			if values, drawn := scope[s.Name]; drawn {
+				intervals[s.Name] = percentiles(s.Value, values, 0)
+			}
 		}
 		e.scopes[i].scores.Intervals = intervals
 	}
@@ -135,7 +136,7 @@ func estimate(values, draws []float64) Estimate {
 		e.SD, e.Runs = math.Sqrt(squares/float64(len(values)-1)), values
 	}
 	if draws != nil {
-		e.Interval = new(percentiles(draws, 0))
+		e.Interval = new(percentiles(e.Value, draws, 0))
 	}
 	return e
 }
@@ -149,6 +150,9 @@ func change(value float64, draws, baseline []float64) *Change {
 	differences := floats.SubTo(make([]float64, len(draws)), draws, baseline)
 	notAbove := floats.Count(func(d float64) bool { return d <= rounding }, differences)
 	notBelow := floats.Count(func(d float64) bool { return d >= -rounding }, differences)
-	c.Interval, c.P = new(percentiles(differences, -1)), min(ratio(2*(min(notAbove, notBelow)+1), len(draws)+1), 1)
+	c.Interval, c.P = new(percentiles(value, differences, -1)), min(ratio(2*(min(notAbove, notBelow)+1), len(draws)+1), 1)
+	if math.Abs(value) <= rounding {
+		c.P = 1
+	}
 	return c
 }

@@ -44,6 +44,20 @@ type row struct {
 	record int
 	ids    []int32
 	scores []float64
+	// narrow takes the place of scores in a kept row, if that loses nothing.
+	narrow []float32
+}
+
+// compact returns a row with a copy of r's scores, and their size in bytes.
+func (r row) compact() (row, int) {
+	if slices.ContainsFunc(r.scores, func(score float64) bool { return float64(float32(score)) != score }) {
+		return row{record: r.record, ids: r.ids, scores: slices.Clone(r.scores)}, 8 * len(r.ids)
+	}
+	narrow := make([]float32, len(r.scores))
+	for i, score := range r.scores {
+		narrow[i] = float32(score)
+	}
+	return row{record: r.record, ids: r.ids, narrow: narrow}, 4 * len(r.ids)
 }
 
 // NewRanker returns a Ranker for the given gold records.
@@ -70,13 +84,21 @@ func (r *Ranker) Add(record int, codes []icd.Code, scores []float64) error {
 	}
 	r.goldScores[record] = found
 	r.rowCount++
-	if r.room -= 8 * len(row.ids); r.room < 0 && r.Replay != nil {
-		r.rows = nil
-	} else {
-		row.scores = slices.Clone(row.scores)
-		r.rows = append(r.rows, row)
-	}
+	r.keep(row)
 	return nil
+}
+
+// keep stores a copy of row, unless the matrix is going to be read again.
+func (r *Ranker) keep(row row) {
+	if r.room < 0 && r.Replay != nil {
+		r.rows = nil
+		return
+	}
+	row, size := row.compact()
+	r.rows, r.room = append(r.rows, row), r.room-size
+	if r.rowCount == 1 && size*r.gold.Len() > 2*keptBytes { // no use in filling the room first
+		r.room = -1
+	}
 }
 
 // Scored returns the codes that some row has scored.
@@ -109,7 +131,7 @@ func (r *Ranker) row(record int, codes []icd.Code, scores []float64) (row, error
 		}
 		scores = merged
 	}
-	return row{record, r.distinct, scores}, nil
+	return row{record: record, ids: r.distinct, scores: scores}, nil
 }
 
 func (r *Ranker) layOut(codes []icd.Code) {
@@ -142,7 +164,7 @@ func (r *Ranker) eachRow(visit func(row)) error {
 	known, seen := len(r.codes), make([]bool, r.gold.Len())
 	left := r.rowCount
 	err := r.Replay(func(record int, codes []icd.Code, scores []float64) error {
-		row, err := r.row(record, codes, slices.Clone(scores))
+		row, err := r.row(record, codes, scores)
 		if err != nil {
 			return err
 		}
@@ -151,6 +173,7 @@ func (r *Ranker) eachRow(visit func(row)) error {
 		}
 		seen[record] = true
 		left--
+		row, _ = row.compact()
 		visit(row)
 		return nil
 	})

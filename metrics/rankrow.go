@@ -9,6 +9,7 @@ import (
 type rankWorker struct {
 	*rankPass
 	placement
+	widened []float64
 	// The present record's gold codes, from the worst ranked to the best.
 	gold   []goldScore
 	keys   []uint64
@@ -31,9 +32,20 @@ func (p *rankPass) newWorker() *rankWorker {
 }
 
 func (w *rankWorker) place(r row) {
+	if r.narrow != nil {
+		w.widened = slices.Grow(w.widened[:0], len(r.narrow))[:len(r.narrow)]
+		for i, score := range r.narrow {
+			w.widened[i] = float64(score)
+		}
+		r.scores = w.widened
+	}
 	rungs, first, byLabel := w.rungs, w.firstRung, w.byLabel
 	for i, id := range r.ids {
-		byLabel[placeAmong(rungs, first[id], first[id+1], keyOf(r.scores[i]))]++
+		if key, from := keyOf(r.scores[i]), first[id]; key < rungs[from] { // as most are
+			byLabel[2*from]++
+		} else {
+			byLabel[placeAmong(rungs, from, first[id+1], key)]++
+		}
 	}
 	for scope, s := range w.scopes {
 		w.sortGold(r.record, s)

@@ -12,26 +12,38 @@ type Statistic struct {
 	Value float64
 }
 
+// paths holds the names of each group of statistics, since a bootstrap lists them for every resample.
+var paths = struct{ flat, macro, overGold, overDeclared, setBased, cophe, whcm []string }{
+	ratioPaths("flat.micro"), ratioPaths("flat.macro"), ratioPaths("flat.macro_over_gold_labels"), ratioPaths(overDeclared),
+	ratioPaths("set_based.micro"), ratioPaths("cophe.micro"),
+	[]string{"whcm.correct", "whcm.in_family", "whcm.out_of_family", "whcm.match"},
+}
+
+const overDeclared = "flat.macro_over_declared_labels"
+
+func ratioPaths(group string) []string {
+	return []string{group + ".precision", group + ".recall", group + ".f1", group + ".f1_of_means"}
+}
+
 // Statistics lists the numbers that systems are compared on.
 func (s *Scores) Statistics() []Statistic {
-	list := make([]Statistic, 0, 48)
-	add := func(prefix string, names []string, values ...float64) {
+	list := make([]Statistic, 0, 25+len(s.Ranking))
+	add := func(names []string, values ...float64) {
 		for i, value := range values {
-			list = append(list, Statistic{prefix + names[i], value})
+			list = append(list, Statistic{names[i], value})
 		}
 	}
-	ratios := []string{"precision", "recall", "f1", "f1_of_means"}
-	micro := func(prefix string, m Micro) { add(prefix, ratios, m.Precision, m.Recall, m.F1) }
-	macro := func(prefix string, m Macro) { add(prefix, ratios, m.Precision, m.Recall, m.F1, m.F1OfMeans) }
-	micro("flat.micro.", s.Flat.Micro)
-	macro("flat.macro.", s.Flat.Macro)
-	macro("flat.macro_over_gold_labels.", s.Flat.MacroOverGold)
+	micro := func(names []string, m Micro) { add(names, m.Precision, m.Recall, m.F1) }
+	macro := func(names []string, m Macro) { add(names, m.Precision, m.Recall, m.F1, m.F1OfMeans) }
+	micro(paths.flat, s.Flat.Micro)
+	macro(paths.macro, s.Flat.Macro)
+	macro(paths.overGold, s.Flat.MacroOverGold)
 	if s.Flat.MacroOverDeclared.Labels > 0 {
-		macro("flat.macro_over_declared_labels.", s.Flat.MacroOverDeclared)
+		macro(paths.overDeclared, s.Flat.MacroOverDeclared)
 	}
-	micro("set_based.micro.", s.SetBased.Micro)
-	micro("cophe.micro.", s.CoPHE.Micro)
-	add("whcm.", []string{"correct", "in_family", "out_of_family", "match"}, s.WHCM.Correct, s.WHCM.InFamily, s.WHCM.OutOfFamily, s.WHCM.Match)
+	micro(paths.setBased, s.SetBased.Micro)
+	micro(paths.cophe, s.CoPHE.Micro)
+	add(paths.whcm, s.WHCM.Correct, s.WHCM.InFamily, s.WHCM.OutOfFamily, s.WHCM.Match)
 	for _, name := range slices.Sorted(maps.Keys(s.Ranking)) {
 		if name != "records" && !strings.HasPrefix(name, "auc_labels") {
 			list = append(list, Statistic{"ranking." + name, s.Ranking[name]})

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,7 +72,10 @@ Files given the same NAME are repeated runs of one system, and get a mean and sp
 		if *asJSON || markup == "json" {
 			return a.printJSON(comparison)
 		}
-		return comparison.Print(a.stdout, evalrun.PrintOptions{Markup: markup, Statistics: *statistics})
+		if err = comparison.Print(a.stdout, evalrun.PrintOptions{Markup: markup, Statistics: *statistics}); errors.Is(err, evalrun.ErrNoStatistic) {
+			return usageError{err}
+		}
+		return err
 	}
 	return cmd
 }

@@ -22,7 +22,7 @@ func (a *app) evalCommand() *cobra.Command {
 ranking metrics if the predictions have scores.
 
 Records are matched by id, and the gold file decides which are scored. One without
-a prediction counts as predicting nothing. A prediction with scores and no codes
+a prediction counts as predicting nothing. A file with scores and no codes
 predicts the codes scored 0.5 or more, unless --threshold or --tune says otherwise.`,
 		Example: `  icdlab eval --gold test.jsonl --pred pred.jsonl
   icdlab eval --gold corpus.jsonl --split test --train corpus.jsonl --pred pred.jsonl --ci --json

@@ -129,7 +129,7 @@ func (in *scoringInputs) tuned(options evalrun.ScoreOptions, pred, devPred strin
 	for _, id := range tuning.IDs {
 		in.tunedIDs[id] = true
 	}
-	in.notef("%s: tuned the threshold to %.6g on %d dev records (micro-F1 %.2f there)", options.PredName, tuning.Threshold, len(tuning.IDs), 100*tuning.F1)
+	in.notef("%s: tuned the threshold to %.6g on the dev records (%d), where micro-F1 is %.2f", options.PredName, tuning.Threshold, len(tuning.IDs), 100*tuning.F1)
 	return &tuning.Threshold, nil
 }
 
