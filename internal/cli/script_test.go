@@ -20,7 +20,8 @@ func TestMain(m *testing.M) {
 // scriptCommands are the commands that scripts have beside testscript's own.
 // Other test files add theirs from init.
 var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
-	"exits": exits,
+	"exits":  exits,
+	"expand": expand,
 }
 
 // TestScripts runs testdata/script/*.txtar. $ROOT is the checkout. A script named
@@ -57,4 +58,9 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if got != want {
 		ts.Fatalf("exit status %d, want %d", got, want)
 	}
+}
+
+// expand runs "expand FILE", which fills in the script's variables in FILE.
+func expand(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))
 }

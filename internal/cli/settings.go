@@ -34,18 +34,10 @@ func (a *app) loadSettings(cmd *cobra.Command, args []string) error {
 	if _, ok := cmd.Annotations[configIsArgument]; ok && len(args) > 0 {
 		a.configPath = args[0]
 	}
-	var text string
-	if a.configPath != "" {
-		var err error
-		if text, err = files.ReadText(a.configPath); err != nil {
-			return err
-		}
-	}
 	restoreFlags := rememberFlags(cmd.Flags())
-	if err := decodeSettings(a.configPath, text, nil, &a.cfg); err != nil {
+	if err := a.loadConfigFile(); err != nil {
 		return err
 	}
-	a.cfg.Rebase(filepath.Dir(a.configPath))
 	if err := decodeSettings("", "", environment, &a.cfg); err != nil {
 		return err
 	}
@@ -56,6 +48,18 @@ func (a *app) loadSettings(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("--icd must be 9 or 10, not %d", a.cfg.ICD)
 	}
 	return nil
+}
+
+func (a *app) loadConfigFile() error {
+	if a.configPath == "" {
+		return nil
+	}
+	text, err := files.ReadText(a.configPath)
+	if err != nil {
+		return err
+	}
+	defer a.cfg.Rebase(filepath.Dir(a.configPath))
+	return decodeSettings(a.configPath, text, nil, &a.cfg)
 }
 
 // decodeSettings lays the YAML text, and then the given variables, over the struct at target.

@@ -1,0 +1,43 @@
+# Generate notes and compare two hosted models as coders.
+# Paths start from this file's folder. See the cost first with: icdlab run THIS_FILE --dry-run
+
+icd: 10
+seed: 1
+
+# Only records marked "public": true may leave this machine, unless allow_hosts names the host.
+corpus: corpus.jsonl
+
+endpoint:
+  base_url: https://api.openai.com/v1
+  # The key is read from this variable, and is never written anywhere.
+  api_key_env: OPENAI_API_KEY
+  # Name a host here only if your data use agreement allows it to see the notes.
+  # allow_hosts: [api.openai.com]
+  concurrency: 32
+  # The whole run stops before it spends more than this.
+  max_cost: 5
+  # Half price, with replies within 24 hours.
+  # batch: true
+
+# Each takes what it leaves out from endpoint, and may have its own base_url,
+# api_key_env, rpm and tpm. The first writes the notes. Prices are per million
+# tokens: replace these with your provider's current ones.
+models:
+  - model: gpt-4.1-mini
+    price: {input: 0.40, output: 1.60}
+  - model: gpt-4.1
+    price: {input: 2.00, output: 8.00}
+
+sample:
+  min_count: 20
+  max_families: 5
+
+code:
+  split: dev
+  limit: 100
+
+# Each coder that asks a model runs on every model.
+coders:
+  - coder: direct
+  - coder: retrieve
+  - coder: lexical

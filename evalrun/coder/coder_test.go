@@ -1,0 +1,211 @@
+package coder_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/evalrun/coder"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/llm"
+)
+
+// A script answers a prompt in a model's place.
+type script func(prompt string) (string, error)
+
+func (s script) Complete(_ context.Context, request llm.Request) (llm.Reply, error) {
+	text, err := s(request.Messages[len(request.Messages)-1].Content)
+	return llm.Reply{Text: text}, err
+}
+
+func always(text string) script { return func(string) (string, error) { return text, nil } }
+
+func setup(model script) coder.Setup {
+	return coder.Setup{Model: model, Table: icd.Embedded(icd.ICD10), Options: coder.DefaultOptions()}
+}
+
+func codes(texts ...string) (codes []icd.Code) {
+	for _, text := range texts {
+		codes = append(codes, icd.MustParse(icd.ICD10, text))
+	}
+	return codes
+}
+
+// proposing scores its codes in falling order.
+type proposing []icd.Code
+
+func (p proposing) Code(context.Context, corpus.Record) (corpus.Record, error) {
+	scores := corpus.Scores{Codes: p}
+	for i := range p {
+		scores.Values = append(scores.Values, -float64(i))
+	}
+	return corpus.Record{Scores: scores}, nil
+}
+
+func searchOf(found map[string][]icd.Code) coder.Search {
+	return func(phrase string, _ int, allowed func(icd.Code) bool) []icd.Code {
+		return slices.DeleteFunc(slices.Clone(found[phrase]), func(c icd.Code) bool { return !allowed(c) })
+	}
+}
+
+// predict codes text with a coder that was just made.
+func predict(c coder.Coder, err error) func(t rapid.TB, text string) corpus.Record {
+	return func(t rapid.TB, text string) corpus.Record {
+		t.Helper()
+		prediction, codeErr := c.Code(context.Background(), corpus.Record{ID: "1", Text: text})
+		if err := errors.Join(err, codeErr); err != nil {
+			t.Fatal(err)
+		}
+		return prediction
+	}
+}
+
+func expect(t *testing.T, prediction corpus.Record, want string) {
+	t.Helper()
+	if got := fmt.Sprint(prediction.Status, " ", prediction.Codes); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func ExampleDirect() {
+	direct, _ := coder.Direct(setup(always(`[{"diagnosis": "Gout", "icd_code": "m109"}]`)))
+	prediction, _ := direct.Code(context.Background(), corpus.Record{ID: "1", Text: "Gout flared."})
+	fmt.Println(prediction.Status, prediction.Codes)
+	// Output: ok [M10.9]
+}
+
+func TestDirectKeepsToKindAndLabels(t *testing.T) {
+	s := setup(always(`["I10", "I10.77", "0DTJ4ZZ"]`))
+	s.Kind = icd.Diagnosis
+	expect(t, predict(coder.Direct(s))(t, "note"), "ok [I10 I10.77]")
+	s.Labels = codes("E11.9")
+	expect(t, predict(coder.Direct(s))(t, "note"), "empty []")
+}
+
+func TestAnOverlongNoteIsSplitAndNothingGoesUnread(t *testing.T) {
+	filler := strings.Repeat("He slept well. ", 100)
+	note := "History:\ngout. " + filler + "\n\nHospital Course:\n" + filler + "\n\nPlan:\n" + filler + "hypertension."
+	var read string
+	model := script(func(prompt string) (string, error) {
+		if len(prompt) > 2500 {
+			return "", &llm.RecordError{Err: llm.ErrTooLong}
+		}
+		read += prompt
+		return `{"confirmed":[{"number":1,"quote":"gout"},{"number":2,"quote":"hypertension"}]}`, nil
+	})
+	prediction := predict(coder.Verify(setup(model), proposing(codes("M10.9", "I10"))))(t, note)
+	expect(t, prediction, "ok [M10.9 I10]")
+	if got := prediction.Evidence[prediction.Codes[1]][0].In(note); got != "hypertension" || strings.Count(read, "He slept well.") != 300 {
+		t.Errorf("the evidence is %q, and %d of 300 sentences were read", got, strings.Count(read, "He slept well."))
+	}
+
+	direct, _ := coder.Direct(setup(model))
+	if _, err := direct.Code(t.Context(), corpus.Record{Text: strings.Repeat("x", 5000)}); !errors.Is(err, llm.ErrTooLong) {
+		t.Errorf("a note that can't be split gave %v", err)
+	}
+}
+
+func TestRetrieve(t *testing.T) {
+	search := searchOf(map[string][]icd.Code{"gout": codes("M10.00", "M10.9"), "high blood pressure": codes("I10")})
+	for pick, want := range map[string]string{
+		`{"choices":[2,3,99]}`: "ok [M10.9 I10]",
+		"```json\n[2]\n```":    "ok [M10.9]",
+		`2, 3`:                 "ok [M10.9 I10]",
+		`["3. Hypertension"]`:  "ok [I10]",
+		`{"choices":[]}`:       "empty []",
+		`{"choices":[2,3`:      "truncated [M10.9]",
+		`I pick E11.9`:         "unparsable []",
+	} {
+		model := script(func(prompt string) (string, error) {
+			if strings.Contains(prompt, "2. Gout, unspecified") {
+				return pick, nil
+			}
+			return `{"conditions":["gout","Gout","moon fever","high blood pressure"]}`, nil
+		})
+		expect(t, predict(coder.Retrieve(setup(model), search))(t, "note"), want)
+	}
+}
+
+func TestVerifyNeedsAQuoteFromTheNote(t *testing.T) {
+	const note = "Known GOUT,\nnow flaring."
+	model := always(`{"confirmed":[{"number":1,"quote":"gout, now"},{"number":2,"quote":"high pressure"},{"number":3,"quote":""},{"number":7,"quote":"Known"}]}`)
+	prediction := predict(coder.Verify(setup(model), proposing(codes("M10.9", "I10", "E11.9"))))(t, note)
+	expect(t, prediction, "ok [M10.9]")
+	if got := prediction.Evidence[prediction.Codes[0]][0].In(note); got != "GOUT,\nnow" {
+		t.Errorf("the evidence is %q", got)
+	}
+}
+
+var offeredLine = regexp.MustCompile(`(?m)^(\d+)\. (.*)$`)
+
+// guide picks the entries whose titles are on the way to the goals.
+func guide(table *icd.Table, goals []icd.Code, calls *int) script {
+	var titles []string
+	for _, goal := range goals {
+		way := table.Ancestors(goal)
+		for node, ok := goal, true; ok; node, ok = node.Shorter() {
+			way = append(way, node)
+		}
+		for _, node := range way {
+			titles = append(titles, table.Title(node))
+		}
+	}
+	return func(prompt string) (string, error) {
+		*calls++
+		var numbers []string
+		for _, line := range offeredLine.FindAllStringSubmatch(prompt, -1) {
+			if slices.Contains(titles, line[2]) {
+				numbers = append(numbers, line[1])
+			}
+		}
+		return `{"choices":[` + strings.Join(numbers, ",") + `]}`, nil
+	}
+}
+
+func TestTreeReachesCodesWithinItsBudget(t *testing.T) {
+	calls := 0
+	s := setup(guide(icd.Embedded(icd.ICD10), codes("I10", "S72.001A", "0DTJ4ZZ"), &calls))
+	prediction := predict(coder.Tree(s))(t, "note")
+	slices.SortFunc(prediction.Codes, icd.Compare)
+	expect(t, prediction, "ok [0DTJ4ZZ I10 S72.001A]")
+
+	calls, s.MaxCalls = 0, 2
+	if prediction = predict(coder.Tree(s))(t, "note"); prediction.Status != corpus.Truncated || calls != 2 {
+		t.Errorf("a budget of 2 gave %s after %d calls", prediction.Status, calls)
+	}
+
+	s.Labels = codes("I10", "E11.9")
+	expect(t, predict(coder.Tree(s))(t, "note"), "ok [I10]")
+}
+
+func TestChoosingCodersNeverInventACode(t *testing.T) {
+	reply := ""
+	s := setup(func(string) (string, error) { return reply, nil })
+	s.MaxCalls = 8
+	candidates := codes("I10.77", "E11", "I10")
+	coders := []func(rapid.TB, string) corpus.Record{
+		predict(coder.Tree(s)),
+		predict(coder.Verify(s, proposing(candidates))),
+		predict(coder.Retrieve(s, func(_ string, n int, allowed func(icd.Code) bool) []icd.Code {
+			return searchOf(map[string][]icd.Code{"": candidates})("", n, allowed)
+		})),
+	}
+	item := rapid.StringMatching(`-?[0-9]|"[0-3]"|"I10\.77"|\{"number":[0-4],"quote":"note"\}`)
+	rapid.Check(t, func(t *rapid.T) {
+		reply = `{"list":[` + strings.Join(rapid.SliceOfN(item, 0, 6).Draw(t, "items"), ",") + `]}`
+		for _, code := range coders {
+			for _, predicted := range code(t, "note").Codes {
+				if s.Table.State(predicted) != icd.Valid {
+					t.Fatalf("predicted %s", predicted)
+				}
+			}
+		}
+	})
+}
