@@ -60,6 +60,7 @@ var coderTypes = map[string]coderType{
 	"lexical": {fits: true, build: newLexicalCoder},
 	"probe":   {fits: true, build: fitProbe},
 	"tree":    modelCoder(coder.Tree),
+	"verify":  {asksModel: true, fits: true, build: newVerifyCoder},
 }
 
 func modelCoder(build func(coder.Setup) (coder.Coder, error)) coderType {

@@ -55,6 +55,12 @@ generate:
   words: 4000
   temperature: 0
   repeat_temperature: 0.1
+  varied_temperature: 0.1
+  examples: 0
+  # The thesis asked once, and kept every note whatever it said.
+  attempts: 1
+  keep_unsupported: true
+  drop_unsupported: false
 
 code:
   coder: direct
