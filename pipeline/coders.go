@@ -56,11 +56,12 @@ type coderType struct {
 }
 
 var coderTypes = map[string]coderType{
-	"direct":  modelCoder(coder.Direct),
-	"lexical": {fits: true, build: newLexicalCoder},
-	"probe":   {fits: true, build: fitProbe},
-	"tree":    modelCoder(coder.Tree),
-	"verify":  {asksModel: true, fits: true, build: newVerifyCoder},
+	"direct":   modelCoder(coder.Direct),
+	"lexical":  {fits: true, build: newLexicalCoder},
+	"probe":    {fits: true, build: fitProbe},
+	"retrieve": modelCoder(newRetrieveCoder),
+	"tree":     modelCoder(coder.Tree),
+	"verify":   {asksModel: true, fits: true, build: newVerifyCoder},
 }
 
 func modelCoder(build func(coder.Setup) (coder.Coder, error)) coderType {

@@ -15,3 +15,11 @@ func newVerifyCoder(ctx context.Context, l *Lab, c CodeConfig, setup coder.Setup
 	}
 	return coder.Verify(setup, proposer)
 }
+
+func newRetrieveCoder(setup coder.Setup) (coder.Coder, error) {
+	search, err := coder.TableSearch(setup.Table, setup.Kind)
+	if err != nil {
+		return nil, err
+	}
+	return coder.Retrieve(setup, search)
+}

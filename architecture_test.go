@@ -1,0 +1,77 @@
+package icdlab_test
+
+import (
+	"go/build"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/icdlab/icdlab/"
+
+// mayImport lists what each top folder may import, beside its own packages and internal helpers.
+var mayImport = map[string][]string{
+	"icd":      {},
+	"llm":      {},
+	"configs":  {},
+	"corpus":   {"icd"},
+	"lexical":  {"icd"},
+	"metrics":  {"icd"},
+	"prompts":  {"llm"},
+	"parse":    {"icd", "corpus"},
+	"stage":    {"corpus", "llm", "parse"},
+	"generate": {"icd", "llm", "corpus", "lexical", "prompts", "parse", "stage"},
+	"evalrun":  {"icd", "llm", "corpus", "lexical", "prompts", "parse", "stage", "metrics"},
+	"pipeline": {"icd", "llm", "corpus", "lexical", "prompts", "stage", "metrics", "generate", "evalrun"},
+	"internal": {},
+}
+
+// onlyImporter keeps a library behind the one folder that wraps it.
+var onlyImporter = map[string]string{
+	"github.com/spf13/viper":            "internal/cli",
+	"github.com/spf13/cobra":            "internal/cli",
+	"github.com/sashabaranov/go-openai": "llm",
+	"modernc.org/sqlite":                "llm",
+	"github.com/riverqueue/river":       "llm/cluster",
+	module + "internal/cli":             "cmd",
+}
+
+func TestImportsFlowOneWay(t *testing.T) {
+	packages := 0
+	err := filepath.WalkDir(".", func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || dir == "." {
+			return err
+		}
+		if entry.Name() == "testdata" || strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		if pkg, err := build.ImportDir(dir, 0); err == nil {
+			packages++
+			checkImports(t, filepath.ToSlash(dir), pkg.Imports)
+		}
+		return nil
+	})
+	if err != nil || packages < len(mayImport) {
+		t.Fatalf("checked %d packages: %v", packages, err)
+	}
+}
+
+func checkImports(t *testing.T, dir string, imports []string) {
+	top, _, _ := strings.Cut(dir, "/")
+	seesAll := dir == "internal/cli" || top == "cmd" || top == "bench"
+	for _, imported := range imports {
+		for library, owner := range onlyImporter {
+			if strings.HasPrefix(imported, library) && !strings.HasPrefix(dir+"/", path.Clean(owner)+"/") {
+				t.Errorf("%s imports %s, which belongs in %s", dir, imported, owner)
+			}
+		}
+		ours, isOurs := strings.CutPrefix(imported, module)
+		target, _, _ := strings.Cut(ours, "/")
+		if isOurs && !seesAll && target != top && target != "internal" && !slices.Contains(mayImport[top], target) {
+			t.Errorf("%s may not import %s", dir, ours)
+		}
+	}
+}
