@@ -34,7 +34,6 @@ var onlyImporter = map[string]string{
 	"github.com/spf13/viper":            "internal/cli",
 	"github.com/spf13/cobra":            "internal/cli",
 	"github.com/sashabaranov/go-openai": "llm",
-	"modernc.org/sqlite":                "llm",
 	"github.com/riverqueue/river":       "llm/cluster",
 	module + "internal/cli":             "cmd",
 }
