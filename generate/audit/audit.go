@@ -40,7 +40,7 @@ func (a *Auditor) title(code icd.Code) *title {
 // Labels returns a finding for each of the note's codes, from its [Auditor.Narrative] alone.
 func (a *Auditor) Labels(note corpus.Record) map[icd.Code]corpus.Finding {
 	text := a.Narrative(note)
-	r := reading{text: text, folded: fold(text), labels: note.Codes}
+	r := reading{Auditor: a, text: text, folded: fold(text), labels: note.Codes}
 	findings := make(map[icd.Code]corpus.Finding, len(note.Codes))
 	for i, support := range a.index.Support(text, note.Codes) {
 		findings[note.Codes[i]] = r.find(a.title(note.Codes[i]), support)
@@ -53,6 +53,7 @@ const mostEvidence = 3
 
 // A reading is one narrative under audit.
 type reading struct {
+	*Auditor
 	text, folded string
 	labels       []icd.Code
 }
@@ -103,7 +104,7 @@ func (r reading) find(t *title, support lexical.Support) corpus.Finding {
 		// A sibling that is a label itself explains its own mention.
 		if m.Context == lexical.Affirmed && !slices.Contains(r.labels, m.Code) {
 			return corpus.Finding{Verdict: corpus.Sibling, Evidence: []corpus.Span{corpus.Span(m.Span)}, Instead: m.Code.String()}
-		} else if i >= len(support.Siblings) {
+		} else if i >= len(support.Siblings) || r.title(m.Code).unspecified() { // "no cellulitis" denies it of every site
 			broader.add(m.Context, corpus.Span(m.Span))
 		}
 	}

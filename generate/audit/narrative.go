@@ -13,7 +13,11 @@ import (
 // spaces, so that ranges keep their meaning: lists of discharge diagnoses, and titles
 // that are copied out above the first sentence.
 func (a *Auditor) Narrative(note corpus.Record) string {
-	lists := parse.ClosingLists(note.Text)
+	lined := note.Text
+	for _, heading := range []string{"DISCHARGE DIAGNOS", "Discharge Diagnos", "Discharge diagnos"} {
+		lined = strings.ReplaceAll(lined, ". "+heading, ".\n"+heading) // of a note that has lost its line breaks
+	}
+	lists := parse.ClosingLists(lined)
 	if note.Closing.In(note.Text) != "" && !slices.Contains(lists, note.Closing) {
 		lists = append(lists, note.Closing)
 	}

@@ -100,3 +100,7 @@ func newTitle(text string) *title {
 	}
 	return t
 }
+
+func (t *title) unspecified() bool {
+	return slices.ContainsFunc(t.coding, func(word codingWord) bool { return word.text == "unspecified" })
+}

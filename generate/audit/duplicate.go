@@ -1,0 +1,76 @@
+package audit
+
+import "math"
+
+const (
+	// nearDuplicate is the Jaccard similarity, over runs of three words, from which two notes are much the same.
+	nearDuplicate = 0.7
+	sketchShingle = 3
+	bins, bands   = 128, 24
+	bandWidth     = 4
+)
+
+// A sketch holds the least hash in each of its bins, or 0: a one-permutation MinHash.
+type sketch [bins]uint16
+
+func newSketch(w words) *sketch {
+	var least [bins]uint64
+	for _, hash := range w.shingles(min(sketchShingle, max(len(w.hashes), 1))) {
+		if bin := hash % bins; hash-1 < least[bin]-1 {
+			least[bin] = hash
+		}
+	}
+	var s sketch
+	for bin, hash := range least {
+		if hash != 0 {
+			s[bin] = uint16(hash>>8) | 1
+		}
+	}
+	return &s
+}
+
+func (s *sketch) similarity(other *sketch) float64 {
+	same, used := 0, 0
+	for bin := range s {
+		if s[bin]|other[bin] != 0 {
+			if used++; s[bin] == other[bin] {
+				same++
+			}
+		}
+	}
+	return float64(same) / float64(used)
+}
+
+// A Duplicate names the earlier note that a note nearly repeats. Its similarity is an estimate.
+type Duplicate struct {
+	Of         string  `json:"of"`
+	Similarity float64 `json:"similarity"`
+}
+
+// duplicates compares each note with just those earlier ones that share a band of its sketch.
+type duplicates struct {
+	ids      []string
+	sketches []*sketch
+	firstIn  [bands]map[[bandWidth]uint16]int32
+}
+
+// add remembers a note, and returns the earlier one that it nearly repeats, or nil.
+func (d *duplicates) add(id string, s *sketch) (nearest *Duplicate) {
+	for band := range bands {
+		key := [bandWidth]uint16(s[band*bandWidth:])
+		if key == ([bandWidth]uint16{}) {
+			continue
+		}
+		if d.firstIn[band] == nil {
+			d.firstIn[band] = map[[bandWidth]uint16]int32{}
+		}
+		earlier, shared := d.firstIn[band][key]
+		if !shared {
+			d.firstIn[band][key] = int32(len(d.ids))
+		} else if similarity := math.Round(100*s.similarity(d.sketches[earlier])) / 100; similarity >= nearDuplicate && (nearest == nil || similarity > nearest.Similarity) {
+			nearest = &Duplicate{d.ids[earlier], similarity}
+		}
+	}
+	d.ids, d.sketches = append(d.ids, id), append(d.sketches, s)
+	return nearest
+}

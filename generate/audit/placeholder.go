@@ -1,0 +1,52 @@
+package audit
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/icdlab/icdlab/corpus"
+)
+
+// blank matches the folded words, between brackets, that stand for something to fill in.
+var blank = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(insert|enter|your|specify|fill|placeholder|redacted|tbd|x+|name|date|dob|age|gender|sex|id|mrn|number|time|year|yyyy|` +
+		`patient|physician|doctor|dr|provider|surgeon|pathologist|attending|signature|title|credentials|hospital|facility|clinic|institution|` +
+		`address|city|location|phone|contact|code|value|dose|dosage|duration|medications?|details?)\b`)
+})
+
+// standIns are placeholders without brackets.
+var standIns = []string{"John Doe", "Jane Doe", "Lorem ipsum", "MM/DD/YY", "DD/MM/YY", "YYYY-MM-DD", "XX/XX", "20XX", "XX-year"}
+
+// placeholders returns what a template left unfilled, such as [Patient Name]. The marks of de-identification are none.
+func placeholders(text string) (spans []corpus.Span) {
+	const longest = 80
+	for _, pair := range []string{"[]", "<>", "{}"} {
+		for from := 0; ; {
+			at := strings.IndexByte(text[from:], pair[0])
+			if at < 0 {
+				break
+			}
+			start := from + at
+			from = start + 1
+			inside, _, closed := strings.Cut(text[from:min(len(text), from+longest)], pair[1:])
+			// A letter must open it, or "<5 mm ... >" and MIMIC's [**Name**] would count.
+			if closed && inside != "" && folded[inside[0]] >= 'a' && !strings.ContainsAny(inside, "\n"+pair[:1]) && blank().MatchString(fold(inside)) {
+				spans = append(spans, corpus.Span{Start: start, End: from + len(inside) + 1})
+			}
+		}
+	}
+	bracketed := len(spans)
+	for _, standIn := range standIns {
+		// One of each is enough to flag the note.
+		if at := strings.Index(text, standIn); at >= 0 {
+			span := corpus.Span{Start: at, End: at + len(standIn)}
+			if !slices.ContainsFunc(spans[:bracketed], func(s corpus.Span) bool { return overlap(s, span) }) {
+				spans = append(spans, span)
+			}
+		}
+	}
+	slices.SortFunc(spans, func(a, b corpus.Span) int { return a.Start - b.Start })
+	return spans
+}
