@@ -20,7 +20,9 @@ import (
 
 // Sources are what prompts are made from. Only Table is required.
 type Sources struct {
-	Table     *icd.Table
+	Table *icd.Table
+	// Index, if the caller has one of Table, saves building another.
+	Index     *lexical.Index
 	Templates prompts.Set
 	// Corpus gives the grounded prompt its lengths and examples. Only real training notes are used.
 	Corpus corpus.Records
@@ -46,7 +48,7 @@ func New(model llm.Model, sources Sources, options Options) (*Generator, error) 
 	if err != nil {
 		return nil, err
 	}
-	g := &Generator{model: model, table: sources.Table, seed: sources.Seed, options: options}
+	g := &Generator{model: model, table: sources.Table, index: sources.Index, seed: sources.Seed, options: options}
 	if g.first, err = sources.Templates.Template(options.Prompt); err != nil {
 		return nil, err
 	}
@@ -61,8 +63,10 @@ func New(model llm.Model, sources Sources, options Options) (*Generator, error) 
 	if options.Examples > 0 && len(g.real.examples) == 0 {
 		return nil, errors.New("examples need a corpus whose training records have text; name one with --corpus")
 	}
-	if g.index, err = lexical.NewIndex(g.table, lexical.Options{}); err != nil {
-		return nil, err
+	if g.index == nil {
+		if g.index, err = lexical.NewIndex(g.table, lexical.Options{}); err != nil {
+			return nil, err
+		}
 	}
 	g.auditor = audit.New(g.table, g.index)
 	return g, nil

@@ -11,14 +11,7 @@ import (
 
 // A model that writes just what the prompt asks for must not be asked again.
 func TestAuditAcceptsThePromptsOwnWords(t *testing.T) {
-	codes, err := icd.Load(icd.ICD10, sharedtest.Path(t, "icd"), 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	g, err := New(nil, Sources{Table: codes}, DefaultOptions())
-	if err != nil {
-		t.Fatal(err)
-	}
+	g := newGenerator(t, nil, nil, func(*Options) {})
 	seen, refused := map[icd.Code]bool{}, 0
 	for record, err := range table.Read(sharedtest.Path(t, "corpora", "codiesp-en-train.jsonl"), corpus.ReadOptions{Revision: icd.ICD10}) {
 		if err != nil {

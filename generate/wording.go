@@ -48,6 +48,8 @@ func (g *Generator) wording(code icd.Code) *wording {
 	return w
 }
 
+var otherSide = strings.NewReplacer("left", "right", "right", "left", "Left", "Right", "Right", "Left")
+
 // nearest returns a few codes of the category whose names a note for code must not use.
 func (g *Generator) nearest(code icd.Code, name string) (rivals []icd.Code) {
 	text := code.String()
@@ -58,7 +60,15 @@ func (g *Generator) nearest(code icd.Code, name string) (rivals []icd.Code) {
 		return n
 	}
 	leaves := slices.Clone(g.table.Leaves(code.Family()))
-	slices.SortStableFunc(leaves, func(a, b icd.Code) int { return cmp.Compare(shared(b), shared(a)) })
+	// The other side is the likeliest mistake.
+	mirror := otherSide.Replace(g.table.Title(code))
+	nearness := func(leaf icd.Code) int {
+		if g.table.Title(leaf) == mirror {
+			return len(text)
+		}
+		return shared(leaf)
+	}
+	slices.SortStableFunc(leaves, func(a, b icd.Code) int { return cmp.Compare(nearness(b), nearness(a)) })
 	names := []string{name}
 	for _, leaf := range leaves {
 		// A code under this one supports it, and another encounter or approach is the same thing to a writer.

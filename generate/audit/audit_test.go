@@ -15,7 +15,7 @@ import (
 )
 
 var testAuditor = sync.OnceValue(func() *Auditor {
-	table, _ := icd.Load(icd.ICD10, os.Getenv("CODES"), 0)
+	table := icd.Embedded(icd.ICD10)
 	index, err := lexical.NewIndex(table, lexical.Options{})
 	if err != nil {
 		panic(err)
