@@ -13,7 +13,7 @@ var ErrBudget = errors.New("spending cap reached")
 
 // CheckCaps returns an ErrBudget if total, which is the tokens spent and reserved, passes a cap.
 func (c Config) CheckCaps(total Usage) error {
-	const remedy = "replies so far are kept, and the same command goes on from there with a fresh cap"
+	const remedy = "each call reserves its whole --max-tokens. Replies so far are kept, and the same command goes on from there with a fresh cap"
 	if c.MaxTotalTokens > 0 && total.Total() > c.MaxTotalTokens {
 		return fmt.Errorf("%w: the next call could bring this run to %d tokens, past --max-total-tokens %d; %s", ErrBudget, total.Total(), c.MaxTotalTokens, remedy)
 	}

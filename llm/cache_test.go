@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -255,4 +256,19 @@ func BenchmarkReplay(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+}
+
+// BenchmarkRecord includes the fake server's work.
+func BenchmarkRecord(b *testing.B) {
+	_, cfg := serve(b, llmtest.Text(strings.Repeat("reply ", 50)))
+	client, note := open(b, cfg), strings.Repeat("note ", 300)
+	var next atomic.Int64
+	b.SetParallelism(max(cfg.Concurrency/runtime.GOMAXPROCS(0), 1))
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			if _, err := client.Complete(b.Context(), ask(fmt.Sprint(next.Add(1), note))); err != nil {
+				b.Error(err)
+			}
+		}
+	})
 }

@@ -34,6 +34,9 @@ type Client struct {
 	failed map[Key]error
 	// failuresInARow counts the requests that have failed since the last reply.
 	failuresInARow int
+	// active counts the fetches under way, and activity signals a change in it.
+	active   int
+	activity sync.Cond
 	// reported is the model id that the cache holds under this model's name, once known.
 	reported string
 	pending  collection
@@ -80,6 +83,7 @@ func Open(_ context.Context, cfg Config, opts ...Option) (*Client, error) {
 	c.hasBatches = batched > 0
 	c.cfg, c.slots = cfg, make(chan struct{}, cfg.Concurrency)
 	c.summary = Summary{Model: cfg.Model, Revision: cfg.Revision, Cache: c.cache.path}
+	c.activity.L = &c.mu
 	c.stopped, c.stop = context.WithCancelCause(context.Background())
 	return c, nil
 }

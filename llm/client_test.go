@@ -201,11 +201,18 @@ func TestInterruptKeepsAReplyThatArrivesSoon(t *testing.T) {
 func TestAnEndpointThatAlwaysFailsStopsTheRun(t *testing.T) {
 	for _, status := range []int{400, 503} {
 		server, cfg := serve(t, llmtest.Script(llmtest.Rule{Response: llmtest.Response{Status: status}}))
-		cfg.Concurrency, cfg.Retries = 1, 1
+		cfg.Concurrency, cfg.Retries = 4, 1
 		errs := slices.DeleteFunc(completeAll(t, open(t, cfg), 100), isRecordError)
-		wantError(t, errs[0], "8 requests in a row failed")
-		equal(t, "few calls", server.Calls() <= 16, true)
+		wantError(t, errs[0], "requests in a row failed")
+		equal(t, "few calls", server.Calls() <= 2*(failuresAtStart+cfg.Concurrency), true)
 	}
+}
+
+func TestQuickFailuresDoNotOutvoteSlowReplies(t *testing.T) {
+	_, cfg := serve(t, llmtest.Script(llmtest.Rule{Times: 1, Response: llmtest.Response{Text: "x", DelayMS: 200}},
+		llmtest.Rule{Response: llmtest.Response{Status: 400}}))
+	errs := slices.DeleteFunc(completeAll(t, open(t, cfg), cfg.Concurrency), isRecordError)
+	equal(t, "results that are not record errors", fmt.Sprint(errs), "[<nil>]")
 }
 
 func TestAStoppedServerStopsTheRun(t *testing.T) {

@@ -32,6 +32,8 @@ func (c *Client) fetch(caller context.Context, key Key, r Request) (entry, error
 	if reason := context.Cause(c.stopped); reason != nil {
 		return entry{}, reason
 	}
+	c.addActive(1)
+	defer c.addActive(-1)
 	answer, err := c.backend.Call(ctx, r)
 	switch {
 	case ctx.Err() == nil || !errors.Is(err, ctx.Err()):
@@ -55,6 +57,13 @@ func (c *Client) fetch(caller context.Context, key Key, r Request) (entry, error
 		return e, c.halt(errors.Join(changed, err))
 	}
 	return e, err
+}
+
+func (c *Client) addActive(n int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.active += n
+	c.activity.Broadcast()
 }
 
 func (c *Client) count(answer Answer) {
@@ -101,12 +110,21 @@ func (c *Client) keep(e entry, least int, answer Answer, err error) (entry, erro
 func (c *Client) fail(key Key, failure *Failure, wasSent bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	hasWorked := len(c.used) > 0
 	// Rejections are quick and free, and on a second run may be all that is left to send.
-	if wasSent && !c.cfg.Batch && (failure.Class != Rejected || !hasWorked) {
+	counts := wasSent && !c.cfg.Batch && (failure.Class != Rejected || len(c.used) == 0)
+	if counts {
 		c.failuresInARow++
 	}
-	if c.failuresInARow >= failuresLater || c.failuresInARow >= failuresAtStart && !hasWorked {
+	tooMany := func() bool {
+		return counts && (c.failuresInARow >= failuresLater || c.failuresInARow >= failuresAtStart && len(c.used) == 0)
+	}
+	// Failures come back sooner than replies, so hear the calls in flight before judging.
+	for tooMany() && c.active > 1 && c.stopped.Err() == nil {
+		c.active--
+		c.activity.Wait()
+		c.active++
+	}
+	if tooMany() {
 		return c.halt(fmt.Errorf("%d requests in a row failed: %v. icdlab doctor shows the server's own message", c.failuresInARow, failure))
 	}
 	c.failed[key] = &RecordError{failure}

@@ -5,7 +5,9 @@ import os
 import random
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 from measure import Measurement, measure
@@ -15,7 +17,7 @@ WORK = Path(os.environ.get("BENCH_WORK", HERE.parent / ".work")).resolve() / "cl
 ICDLAB = os.environ.get("ICDLAB", "icdlab")
 CLIENTS = ["icdlab", "openai", "litellm"]
 WORDS = ["patient", "admitted", "with", "chest", "pain", "fever", "was", "given", "fluids", "and", "discharged", "stable"]
-CACHE, OUT = WORK / "cache.db", WORK / "out.jsonl"
+CACHE = WORK / "cache.db"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Run:
     dropped: int
 
 
+@cache
 def notes(count: int) -> Path:
     """Return a file of different notes of 1 KB."""
     path, draw = WORK / f"notes-{count}.jsonl", random.Random(count)
@@ -36,24 +39,28 @@ def notes(count: int) -> Path:
     return path
 
 
+def output(client: str) -> Path:
+    return WORK / f"{client}.jsonl"
+
+
 def code(path: Path, *flags: str) -> list[str | Path]:
-    return [ICDLAB, "code", "--coder=direct", "--notes", path, "--out", OUT, "--cache", CACHE, "--model=fake", *flags]
+    return [ICDLAB, "code", "--coder=direct", "--notes", path, "--out", output("icdlab"), "--cache", CACHE, "--model=fake", *flags]
 
 
 def run(client: str, count: int, concurrency: int, limit: int = 0, declared: int = 0) -> Run:
-    path = notes(count)
-    for old in WORK.glob("cache.db*"):
-        old.unlink()
+    path, out = notes(count), output(client)
     serve = [str(WORK / "server"), f"-rpm={limit}", f"-latency={100 if limit else 0}"]
     with subprocess.Popen(serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout
         url = server.stdout.readline().strip()
         if client == "icdlab":
+            for old in WORK.glob("cache.db*"):
+                old.unlink()
             process = measure(code(path, f"--base-url={url}", f"--concurrency={concurrency}", f"--rpm={declared}"))
         else:
-            process = measure([sys.executable, HERE / "peer_client.py", client, url, path, OUT, str(concurrency), str(declared)])
+            process = measure([sys.executable, HERE / "peer_client.py", client, url, path, out, str(concurrency), str(declared)])
         counts = json.loads(server.communicate()[0])
-    done = sum(json.loads(line)["status"] == "ok" for line in OUT.read_text().splitlines())
+    done = sum(json.loads(line)["status"] == "ok" for line in out.read_text().splitlines())
     return Run(process, dropped=count - done, **counts)
 
 
@@ -69,7 +76,7 @@ def row(*cells: object) -> None:
 
 def speed() -> None:
     header("Client", "Calls", "CPU per call (ms)", "Calls a second", "Start-up CPU (s)", "Peak memory (MB)")
-    for client, count in zip(CLIENTS, [20_000, 3_000, 1_000], strict=True):
+    for client, count in zip(CLIENTS, [10_000, 2_000, 500], strict=True):
         idle, busy = run(client, 1, 16), run(client, count, 16)
         assert busy.dropped == 0
         each = (busy.process.cpu_seconds - idle.process.cpu_seconds) / count
@@ -78,9 +85,11 @@ def speed() -> None:
 
 def limits() -> None:
     header("Client", "Limit", "Limit used", "Refused", "Jobs dropped")
+    notes(1500)
     for declared in (3000, 0):
-        for client in CLIENTS:
-            r = run(client, 1500, 64, limit=3000, declared=declared)
+        with ThreadPoolExecutor() as pool:  # they mostly wait, and each has its own server
+            runs = pool.map(partial(run, count=1500, concurrency=64, limit=3000, declared=declared), CLIENTS)
+        for client, r in zip(CLIENTS, runs, strict=True):
             used, refused = r.accepted / r.seconds / 50, 1 - r.accepted / r.received
             row(client, "declared" if declared else "undeclared", f"{used:.1%}", f"{refused:.1%}", r.dropped)
 
@@ -89,9 +98,9 @@ def memory() -> None:
     header("icdlab on 100,000 notes", "Seconds", "Notes a second", "Peak memory (MB)")
     count = 100_000
     online = run("icdlab", count, 16).process
-    recorded = OUT.read_bytes()
+    recorded = output("icdlab").read_bytes()
     replay = measure(code(notes(count), "--offline"))
-    assert OUT.read_bytes() == recorded
+    assert output("icdlab").read_bytes() == recorded
     for name, m in (("online", online), ("replay", replay)):
         row(name, f"{m.seconds:.1f}", f"{count / m.seconds:.0f}", f"{m.peak_mb:.0f}")
 
