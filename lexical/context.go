@@ -189,6 +189,8 @@ func markStates(tokens []token, base state) {
 			if t.form != "which" {
 				clause = i
 			}
+		case t.before&pauseColon != 0 && i > 0 && tokens[i-1].cue == 0 && tokens[i-1].role&roleStop == 0 && sinceItem > 2:
+			open &^= stateNegated // a label opens the next field of a form
 		case startsClause(tokens, i):
 			open, clause = open&stateHypothetical, i
 		}
@@ -255,7 +257,7 @@ func startsClause(tokens []token, i int) bool {
 	if i == 0 || t.role&(rolePronoun|roleVerb) == 0 && t.form != "with" {
 		return false
 	}
-	afterComma := t.before&pauseComma != 0
+	afterComma := t.before&pauseComma != 0 || tokens[i-1].form == "the" && tokens[i-1].before&pauseComma != 0
 	if t.form == "with" {
 		return afterComma
 	}

@@ -3,6 +3,7 @@ package lexical
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/icdlab/icdlab/icd"
 )
@@ -14,7 +15,9 @@ type place struct {
 	fallback int  // the branch that holds when the note says no more
 	guessed  bool // even that branch claims a detail
 	// above is the parent, if code is only its "unspecified" child.
-	above   icd.Code
+	above *place
+	// parts are the words of which the children give the side.
+	parts   []concept
 	chapter int // a trait, or traitBias
 	about   string
 }
@@ -23,37 +26,41 @@ type place struct {
 type branch struct {
 	code    icd.Code
 	details [][]concept
+	place   *atomic.Pointer[place]
 }
 
 // detailReach is how far from a mention its details may stand.
 const detailReach = 5
 
 // settle takes h down the hierarchy, as far as the words around it lead and then by defaults.
-func (m *matcher) settle(h *hit) {
-	p := m.place(h.term.code)
+func (m *matcher) settle(h *hit, p *place) {
 	h.Traits.set(p.chapter, true)
 	h.Traits.set(traitOutOfPlace, p.about == "pregnan" && !m.pregnancy || p.about == "perinatal" && !m.newborn)
 	h.Stated = p.code
-	if h.term.source == fromUser && len(p.branches) == 0 {
+	if len(p.branches) == 0 && (p.above == nil || h.term.source == fromUser) {
 		h.Code = p.code
 		return
 	}
 	near := m.surroundings(h.at)
-	if p.above != (icd.Code{}) {
-		h.Stated = p.above
-		if parent := m.place(p.above); m.supported(parent, near, h.at).at&^h.at != 0 {
-			p = parent
+	if p.above != nil {
+		h.Stated = p.above.code
+		if m.supported(p.above, near, h.at).at&^h.at != 0 || m.knownSide(p.above, h.at) >= 0 {
+			p = p.above
 		}
 	}
 	for stated := true; len(p.branches) > 0; {
 		choice := m.supported(p, near, h.at)
 		if choice.at == 0 {
+			choice.branch = m.knownSide(p, h.at)
+		}
+		if choice.branch < 0 {
 			choice.branch, stated = p.fallback, false
 			h.Traits.set(traitGuessed, p.guessed)
 		}
 		h.Traits.set(traitRefined, choice.at&^h.at != 0)
 		h.at |= choice.at
-		if p = m.place(p.branches[choice.branch].code); stated {
+		b := &p.branches[choice.branch]
+		if p = m.cached(b.place, b.code); stated {
 			h.Stated = p.code
 		}
 	}
@@ -107,6 +114,46 @@ func (m *matcher) supported(p *place, near, phrase positions) (best choice) {
 	return best
 }
 
+// rememberSide notes the part that the side at token i belongs to, as in "left eye".
+func (m *matcher) rememberSide(i int) {
+	tokens := m.sentence.tokens
+	side, part := tokens[i].own[0], tokens[i].own[1:]
+	if len(part) == 0 && i+1 < len(tokens) && tokens[i+1].before == 0 && tokens[i+1].role&(roleModifier|roleCondition) == 0 {
+		part = tokens[i+1].own
+	}
+	for _, c := range part {
+		if known, ok := m.sideOf[c]; !ok {
+			m.sideOf[c] = side
+		} else if known != side {
+			m.sideOf[c] = 0
+		}
+	}
+}
+
+// knownSide returns the branch for the side of the part that p is about, or -1. That is the side
+// that the part has in this sentence, or else the only one that the note has given it so far.
+func (m *matcher) knownSide(p *place, phrase positions) int {
+	for _, part := range p.parts {
+		side := m.sideOf[part]
+		if sided := m.sides & (m.at[part] | m.at[part]>>1 | m.at[part]>>2&(m.modifiers>>1)); sided != 0 {
+			side = m.sentence.tokens[m.nearest(sided, phrase).first()].own[0]
+		}
+		if side != 0 {
+			return slices.IndexFunc(p.branches, func(b branch) bool { return len(b.details) > 0 && slices.Equal(b.details[0], []concept{side}) })
+		}
+	}
+	return -1
+}
+
+func (m *matcher) cached(cache *atomic.Pointer[place], code icd.Code) *place {
+	p := cache.Load()
+	if p == nil {
+		p = m.place(code)
+		cache.Store(p)
+	}
+	return p
+}
+
 func (m *matcher) place(code icd.Code) *place {
 	if p, ok := m.ix.places.Load(code); ok {
 		return p.(*place)
@@ -115,7 +162,7 @@ func (m *matcher) place(code icd.Code) *place {
 	p := m.branchesOf(code)
 	if parent, ok := table.Parent(code); ok && parent.WellFormed() && !isPCS(code) && isUnspecified(table.Title(code)) {
 		if above := m.branchesOf(parent); len(above.branches) > 0 && above.branches[above.fallback].code == code {
-			p.above = parent
+			p.above = above
 		}
 	}
 	if chapter, ok := table.Chapter(code); ok && code.Kind() == icd.Diagnosis {
@@ -152,9 +199,27 @@ func (m *matcher) branchesOf(code icd.Code) *place {
 	for _, w := range m.parse(table.Title(code), false) {
 		inherited = append(inherited, w.words...)
 	}
+	children := table.Children(code)
+	// The word after a side names the part, and tells nothing more: "right eye", "left dominant side".
+	for _, child := range children[:min(len(children), 2)] {
+		m.parse(table.Title(child), false)
+		if i := slices.IndexFunc(m.kept, func(t token) bool { return t.role&roleSide != 0 }); i >= 0 && !isPCS(code) {
+			for _, t := range m.kept[i+1:] {
+				if len(p.parts) == 0 && t.role&roleModifier == 0 {
+					p.parts = slices.Clone(t.own)
+				}
+				if t.role&roleSoft != 0 || t.form == "side" || t.form == "eye" || t.form == "ear" {
+					inherited = append(inherited, t.own...)
+				}
+			}
+		}
+	}
+	if chapter, _ := table.Chapter(code); len(p.parts) > 0 && strings.Contains(table.Title(chapter), " eye ") {
+		p.parts = append(p.parts, m.words.number("eye"))
+	}
 	least := 1 << 30
-	for i, child := range table.Children(code) {
-		b := branch{code: child}
+	for i, child := range children {
+		b := branch{code: child, place: new(atomic.Pointer[place])}
 		cost, claims := 1<<20, 0
 		for _, w := range m.parse(table.Title(child), false) {
 			detail := slices.DeleteFunc(slices.Clone(w.words), func(c concept) bool { return slices.Contains(inherited, c) })

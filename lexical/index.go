@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/icdlab/icdlab/icd"
 )
@@ -36,18 +37,19 @@ type Index struct {
 	options  Options
 	language *language
 
-	concepts map[string]concept
-	rarity   []float32 // by concept: the log of terms over terms that hold it
-	roots    []int32   // by concept: its node, or 0
-	nodes    []node
-	terms    []term
+	lexicon
+	rarity []float32 // by concept: the log of terms over terms that hold it
+	roots  []int32   // by concept: its node, or 0
+	nodes  []node
+	terms  []term
 
-	left, right, bilateral concept
-	pregnancy, newborn     []concept
+	left, right, bilateral            concept
+	pregnancy, newborn, familyHistory []concept
 
 	matchers sync.Pool
-	places   sync.Map // icd.Code → *place
-	profiles sync.Map // icd.Code → *profile
+	places   sync.Map                // icd.Code → *place
+	starts   []atomic.Pointer[place] // by term
+	profiles sync.Map                // icd.Code → *profile
 	byFamily func() map[icd.Code][]icd.Term
 }
 
@@ -85,7 +87,8 @@ func NewIndex(table *icd.Table, options Options) (*Index, error) {
 
 // newIndex calls extend while words can still be added.
 func newIndex(table *icd.Table, options Options, extend func(*builder)) (*Index, error) {
-	ix := &Index{table: table, options: options, language: builtinLanguage(), concepts: map[string]concept{"": 0}}
+	ix := &Index{table: table, options: options, language: builtinLanguage()}
+	ix.lexicon = lexicon{map[string]concept{"": 0}, map[string]concept{}, map[string]bool{}}
 	if len(options.Variants) > 0 {
 		ix.language = newLanguage(options.Variants)
 	}
@@ -94,18 +97,18 @@ func newIndex(table *icd.Table, options Options, extend func(*builder)) (*Index,
 	var loading sync.WaitGroup
 	loading.Go(func() { published, err = table.Terms(options.Kind) })
 
-	b := builder{ix: ix, parser: parser{reader: newReader(ix.language, ix.intern)}}
+	b := builder{ix: ix, parser: parser{reader: newReader(ix.language, growing{&ix.lexicon})}, heads: map[concept]head{}}
 	b.addTitles()
 	extend(&b)
 	for _, t := range options.Terms {
 		if t.Source == SynonymSource {
-			b.add(t.Code, t.Text, fromInclusion, false)
+			b.add(t.Code, t.Text, fromInclusion)
 		} else {
-			b.add(t.Code, t.Text, fromUser, false)
+			b.add(t.Code, t.Text, fromUser)
 		}
 	}
 	for _, t := range knownTerms(table) {
-		b.add(t.Code, t.Text, fromKnowledge, false)
+		b.add(t.Code, t.Text, fromKnowledge)
 	}
 	if loading.Wait(); err != nil {
 		return nil, err
@@ -115,7 +118,7 @@ func newIndex(table *icd.Table, options Options, extend func(*builder)) (*Index,
 	}
 	words := func(list string) (concepts []concept) {
 		for word := range strings.FieldsSeq(list) {
-			concepts = append(concepts, ix.intern(ix.language.stem(word)))
+			concepts = append(concepts, b.reader.words.number(ix.language.stem(word)))
 		}
 		return concepts
 	}
@@ -123,21 +126,14 @@ func newIndex(table *icd.Table, options Options, extend func(*builder)) (*Index,
 	ix.left, ix.right, ix.bilateral = sides[0], sides[1], sides[2]
 	ix.pregnancy = words("pregnancy gestation gravida primigravida postpartum puerperium antepartum cesarean obstetric trimester")
 	ix.newborn = words("newborn infant preterm apgar")
+	ix.familyHistory = words("family history")
 	b.finish()
+	ix.starts = make([]atomic.Pointer[place], len(ix.terms))
 	ix.matchers.New = func() any { return newMatcher(ix) }
 	ix.byFamily = sync.OnceValue(func() map[icd.Code][]icd.Term {
 		return groupByFamily(options.Terms, knownTerms(table), published)
 	})
 	return ix, nil
-}
-
-func (ix *Index) intern(stem string) concept {
-	c, ok := ix.concepts[stem]
-	if !ok {
-		c = concept(len(ix.concepts))
-		ix.concepts[stem] = c
-	}
-	return c
 }
 
 // knownTerms returns the terms of knowledge/terms.txt for table's revision.
@@ -167,20 +163,67 @@ type builder struct {
 	parser
 	ix    *Index
 	terms []term
-	words []concept // backs the terms' words
+	store []concept // backs the terms' words
+	heads map[concept]head
 }
 
-func (b *builder) add(code icd.Code, text string, from source, split bool) {
+// A head is the shortest term that holds the name of a condition. The name alone defaults to its code.
+type head struct {
+	term
+	length int
+}
+
+func (b *builder) add(code icd.Code, text string, from source) {
 	if !b.ix.options.Kind.Includes(code) || !code.WellFormed() {
 		return
 	}
-	for _, w := range b.parse(text, split) {
-		if cap(b.words)-len(b.words) < len(w.words) {
-			b.words = make([]concept, 0, 1<<16)
+	published := from > fromKnowledge
+	wordings := b.parse(text, from == fromTitle || from == fromInclusion)
+	for _, w := range wordings {
+		b.keep(term{wording: w, code: code, source: from})
+	}
+	if len(wordings) == 0 {
+		return
+	}
+	last := b.terms[len(b.terms)-1]
+	for _, t := range b.kept {
+		if len(last.words) == 1 {
+			b.ix.names[t.form] = true
+			b.addRoots(t, last)
+		} else if t.role&roleCondition != 0 && published && code.Kind() == icd.Diagnosis {
+			b.offerHead(t, last)
 		}
-		b.words = append(b.words, w.words...)
-		w.words = b.words[len(b.words)-len(w.words):]
-		b.terms = append(b.terms, term{wording: w, code: code, source: from})
+	}
+	if published {
+		for _, w := range b.relax() {
+			b.keep(term{wording: w, code: code, source: from})
+		}
+	}
+}
+
+func (b *builder) keep(t term) {
+	if cap(b.store)-len(b.store) < len(t.words) {
+		b.store = make([]concept, 0, 1<<16)
+	}
+	b.store = append(b.store, t.words...)
+	t.words = b.store[len(b.store)-len(t.words):]
+	b.terms = append(b.terms, t)
+}
+
+// addRoots lets a Greek compound be met in plain words: glossodynia as "tongue pain".
+func (b *builder) addRoots(name token, t term) {
+	if name.role&roleCondition != 0 && len(name.implied) == 2 && !strings.HasSuffix(name.form, "oma") {
+		t.words, t.shape, t.source = name.implied, t.shape|shapeRelaxed, max(t.source, fromTitle)
+		b.keep(t)
+	}
+}
+
+func (b *builder) offerHead(name token, t term) {
+	known, ok := b.heads[name.own[0]]
+	if !ok || cmp.Or(cmp.Compare(len(t.words), known.length), comparePrecedence(&t, &known.term)) < 0 {
+		length := len(t.words)
+		t.words, b.ix.names[name.form] = name.own[:1], true
+		b.heads[name.own[0]] = head{t, length}
 	}
 }
 
@@ -195,10 +238,10 @@ func (b *builder) addTitles() {
 			if len(text) == 7 && text[:4] != prefix && table.Billable(code) {
 				prefix = text[:4]
 				group, _ := icd.Parse(icd.ICD10, icd.Procedure, prefix)
-				b.add(group, table.Title(group), fromTitle, false)
+				b.add(group, table.Title(group), fromTitle)
 			}
 		case !hasEncounter(code) && current(table, code):
-			b.add(code, table.Title(code), fromTitle, !table.Billable(code))
+			b.add(code, table.Title(code), fromTitle)
 		}
 	}
 	for _, detail := range []string{"percutaneous endoscopic external open natural artificial opening diagnostic", "subsequent sequela closed healing"} {
@@ -243,12 +286,16 @@ func (b *builder) addPublished(t icd.Term) {
 		}
 		t.Text = drug
 	}
-	b.add(t.Code, t.Text, from, false)
+	b.add(t.Code, t.Text, from)
 }
 
 // finish orders each term's words by rarity, and builds the tree.
 func (b *builder) finish() {
 	ix := b.ix
+	for _, h := range b.heads {
+		h.shape |= shapeHead
+		b.keep(h.term)
+	}
 	counts := make([]int32, len(ix.concepts))
 	for _, t := range b.terms {
 		for _, word := range t.words {
@@ -304,6 +351,12 @@ func comparePrecedence(x, y *term) int {
 		}
 		if t.shape&(shapeHalf|shapeElsewhere) != 0 {
 			r += 6
+		}
+		if t.shape&shapeRelaxed != 0 {
+			r += 10
+		}
+		if t.shape&shapeHead != 0 {
+			r += 30
 		}
 		return r
 	}

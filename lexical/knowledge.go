@@ -24,6 +24,7 @@ var (
 // A language holds what is known of words, apart from any code table.
 type language struct {
 	canonical map[string]string // stem → the stem that stands for its variants
+	listed    map[string]bool   // the forms that variants.txt lists
 	implied   map[string]string // canonical stem → words that it implies
 	roots     map[string]string // root, or ending with its hyphen → meaning
 	endings   []string
@@ -57,12 +58,12 @@ func (t *phraseTree) add(phrase string) *phraseTree {
 var builtinLanguage = sync.OnceValue(func() *language { return newLanguage(nil) })
 
 func newLanguage(variants []Variant) *language {
-	l := &language{canonical: map[string]string{}, implied: map[string]string{}, roots: map[string]string{}}
+	l := &language{canonical: map[string]string{}, listed: map[string]bool{}, implied: map[string]string{}, roots: map[string]string{}}
 	for line := range knowledgeLines(variantsFile) {
 		for group := range items(line) {
 			words := strings.Fields(group)
 			for _, word := range words {
-				l.canonical[Stem(word)] = Stem(words[0])
+				l.canonical[Stem(word)], l.listed[formOf(word)] = Stem(words[0]), true
 			}
 		}
 	}
@@ -175,7 +176,7 @@ func knowledgeLines(file string) iter.Seq[string] {
 func items(line string) iter.Seq[string] { return strings.SplitSeq(line, "; ") }
 
 // A role is the part that a word plays in a phrase.
-type role uint16
+type role uint32
 
 const (
 	roleStop      role = 1 << iota // carries no meaning of its own
@@ -193,6 +194,9 @@ const (
 	rolePronoun
 	roleAdjective
 	roleNumber
+	roleSoft      // a title's word that notes often leave to be understood
+	roleCondition // has the ending of a disease's name
+	roleName      // is, as spelled, a whole term or a listed variant
 )
 
 var roles = sync.OnceValue(func() map[string]role {
@@ -208,13 +212,16 @@ var roles = sync.OnceValue(func() map[string]role {
 		roleFiller: `unspecified nos nec other specified site type uncomplicated personal part presence current initial
 			elsewhere classified certain`,
 		roleGeneric: `site type part organism cause severity nature origin body region location degree form level side laterality
-			trimester stage behavior organ etiology duration place complication condition manner agent`,
+			trimester stage behavior organ etiology duration place manner agent`,
 		roleSide | roleModifier: "left right bilateral",
 		roleModifier: `acute chronic subacute severe mild moderate large small massive marked slight significant extensive diffuse focal
 			multiple primary recurrent persistent progressive intense upper lower anterior posterior distal proximal lateral medial
 			middle region area wall type stage grade lobe pole third side sided partial complete total known new old early late`,
-		rolePrefix:    "non post pre intra extra sub supra infra anti hyper hypo peri para retro pan micro macro re un bi tri hemi poly multi trans inter",
-		roleLabelled:  "type stage grade class hepatitis vitamin factor group influenza trisomy",
+		rolePrefix:   "non post pre intra extra sub supra infra anti hyper hypo peri para retro pan micro macro re un bi tri hemi poly multi trans inter",
+		roleLabelled: "type stage grade class hepatitis vitamin factor group influenza trisomy",
+		roleSoft: `nontraumatic nonrheumatic acquired congenital idiopathic primary essential hereditary asymptomatic cutaneous localized
+			intervertebral solitary simple nonspecific male female gland tissue structure system tract organ region finding syndrome
+			monocular background dominant nonpressure classical specific`,
 		roleExclusion: "without except excluding not no",
 	} {
 		for word := range strings.FieldsSeq(words) {

@@ -52,7 +52,8 @@ type matcher struct {
 
 	content, modifiers, commas, ands, links, breaks, sides, triggers positions
 
-	pregnancy, newborn bool // the note has spoken of one
+	pregnancy, newborn bool                // the note has spoken of one
+	sideOf             map[concept]concept // the side that the note has given each part, or 0 for several
 }
 
 // A hit is a term met in a window.
@@ -66,8 +67,8 @@ type hit struct {
 }
 
 func newMatcher(ix *Index) *matcher {
-	m := &matcher{ix: ix, at: make([]positions, len(ix.concepts)), direct: make([]positions, len(ix.concepts))}
-	m.reader = newReader(ix.language, func(stem string) concept { return ix.concepts[stem] })
+	m := &matcher{ix: ix, sideOf: map[concept]concept{}, at: make([]positions, len(ix.concepts)), direct: make([]positions, len(ix.concepts))}
+	m.reader = newReader(ix.language, &ix.lexicon)
 	return m
 }
 
@@ -75,6 +76,7 @@ func newMatcher(ix *Index) *matcher {
 func (ix *Index) match(text string, visit func(*matcher)) {
 	m := ix.matchers.Get().(*matcher)
 	m.pregnancy, m.newborn = false, false
+	clear(m.sideOf)
 	for tokens, section := range m.sentences(text, &m.buffer) {
 		m.section = section
 		for m.opens = true; len(tokens) > 0; m.opens = false {
@@ -127,8 +129,9 @@ func (m *matcher) load(tokens []token) {
 			m.note(c, bit)
 		}
 		if t.cue&cueFamily != 0 {
-			m.note(m.ix.concepts["famil"], bit)
-			m.note(m.ix.concepts["histor"], bit)
+			for _, c := range m.ix.familyHistory {
+				m.note(c, bit)
+			}
 		}
 		switch {
 		case t.role&roleAnd != 0:
@@ -142,6 +145,7 @@ func (m *matcher) load(tokens []token) {
 		}
 		if t.role&roleSide != 0 {
 			m.sides |= bit
+			m.rememberSide(i)
 		}
 		if t.before&(pauseComma|pauseColon|pauseOpen) != 0 {
 			m.commas |= bit
@@ -183,10 +187,9 @@ func (m *matcher) findHits() {
 }
 
 func (m *matcher) walk(n *node, reach positions) {
-	for i := range n.termCount {
-		t := &m.ix.terms[n.firstTerm+i]
-		for anchors := m.at[t.words[0]]; anchors != 0 && len(m.hits) < mostHits; anchors &= anchors - 1 {
-			m.try(t, anchors.first())
+	for i := n.firstTerm; i < n.firstTerm+n.termCount; i++ {
+		for anchors := m.at[m.ix.terms[i].words[0]]; anchors != 0 && len(m.hits) < mostHits; anchors &= anchors - 1 {
+			m.try(i, anchors.first())
 		}
 	}
 	children := m.ix.nodes[n.firstChild : n.firstChild+n.childCount]
@@ -217,8 +220,9 @@ func (m *matcher) nearest(candidates, at positions) positions {
 	return best
 }
 
-// try records t as a hit around anchor, if its words hang together there.
-func (m *matcher) try(t *term, anchor int) {
+// try records a term as a hit around anchor, if its words hang together there.
+func (m *matcher) try(number int32, anchor int) {
+	t := &m.ix.terms[number]
 	at, implied := positions(1)<<anchor, 0
 	for i, word := range t.words {
 		bit := at
@@ -251,12 +255,19 @@ func (m *matcher) try(t *term, anchor int) {
 	traits.set(traitPast, s&statePast != 0)
 	first, last := &m.sentence.tokens[at.first()], &m.sentence.tokens[at.last()]
 	alone := at.count() == 1
-	traits.set(traitAdjective, last.role&roleAdjective != 0 && t.shape&shapeAdjective == 0 && alone)
+	derived := len(t.words) == 1 && last.role&roleName == 0 && implied == 0
+	traits.set(traitDerived, derived)
+	traits.set(traitAdjective, len(t.words) == 1 && last.role&roleAdjective != 0 && (derived || t.source > fromKnowledge))
 	traits.set(traitShort, alone && len(t.words) == 1 && len(first.stem) <= 3 && t.source > fromKnowledge)
 	traits.set(traitQualifies, (m.content &^ m.commas &^ m.triggers).has(at.last()+1))
 	traits.set(traitQualified, (m.content&^m.triggers).has(at.first()-1) && !m.commas.has(at.first()))
 	h.loose = traits[traitGap]+traits[traitCommas]+traits[traitAnd]+traits[traitLink] > 0
-	m.settle(h)
+	m.settle(h, m.cached(&m.ix.starts[number], t.code))
+	h.needs.add(t.words)
+	for rest := h.at; rest != 0; rest &= rest - 1 {
+		h.holds.add(m.sentence.tokens[rest.first()].own)
+		h.holds.add(m.sentence.tokens[rest.first()].implied)
+	}
 	h.Span = m.spanOf(h.at)
 	h.strength = traits.logOdds()
 }
@@ -271,6 +282,10 @@ func (m *matcher) describeTerm(traits *Traits, t *term) {
 	traits.set(traitOther, t.shape&(shapeOther|shapeUnspecified) == shapeOther)
 	traits.set(traitHalf, t.shape&shapeHalf != 0)
 	traits.set(traitElsewhere, t.shape&shapeElsewhere != 0)
+	traits.set(traitRelaxed, t.shape&shapeRelaxed != 0)
+	traits.set(traitHead, t.shape&shapeHead != 0)
+	traits.set(traitLoneSynonym, len(t.words) == 1 && t.source > fromTitle)
+	traits[traitLength] = float32(min(max(len(t.words)-2, 0), 2))
 	traits.set(traitOneWord, len(t.words) == 1)
 	traits.set(traitProcedure, t.code.Kind() == icd.Procedure)
 	if t.source > fromKnowledge {
@@ -309,7 +324,7 @@ func (m *matcher) stateOf(at positions) (state, bool) {
 
 // weighHits scores each hit in the light of those that share its words.
 func (m *matcher) weighHits() {
-	const credible = -0.9
+	const credible = -1.2
 	for i := range m.hits {
 		h := &m.hits[i]
 		for j := range m.hits {

@@ -19,10 +19,30 @@ type Mention struct {
 	Topic   Topic
 	// Traits are the facts behind Score.
 	Traits Traits
+
+	needs, holds signature // the term's words, and all that its tokens stand for
 }
 
+// Echoes reports whether other says all that m does and more, as "kidney tumor" does for "tumor".
+func (m *Mention) Echoes(other *Mention) bool {
+	return m.needs.within(other.holds) && !other.needs.within(m.holds)
+}
+
+// A signature is a set of concepts, hashed. It may hold a few more than were added.
+type signature [4]uint64
+
+func (s *signature) add(concepts []concept) {
+	for _, c := range concepts {
+		h := uint32(c) * 0x9e3779b1
+		s[h>>30] |= 1 << (h >> 24 & 63)
+		s[h>>22&3] |= 1 << (h >> 16 & 63)
+	}
+}
+
+func (s signature) within(t signature) bool { return s[0]&^t[0]|s[1]&^t[1]|s[2]&^t[2]|s[3]&^t[3] == 0 }
+
 // Likely is the score from which a mention is more help than harm.
-const Likely = 0.3
+const Likely = 0.2
 
 // Find returns the likely mentions in text, of every context, in the order of the text.
 // Words that belong to a more specific mention give none of their own.
@@ -87,8 +107,12 @@ const (
 	traitOther
 	traitHalf
 	traitElsewhere
+	traitRelaxed
+	traitHead
+	traitLoneSynonym
 	traitRivals
 	traitOneWord
+	traitLength
 	traitRarity
 	traitShort
 	// How the note words it.
@@ -99,6 +123,7 @@ const (
 	traitLink
 	traitImplied
 	traitAdjective
+	traitDerived
 	traitQualifies
 	traitQualified
 	traitUncertain
@@ -140,11 +165,12 @@ func (t *Traits) score() float64 { return 1 / (1 + math.Exp(-float64(t.logOdds()
 
 // weights are log odds, tuned on CodiEsp's training split and rounded.
 var weights = Traits{
-	traitBias: 0, traitUser: 3, traitKnowledge: 1.2, traitIndex: -0.3, traitInclusion: -0.3, traitReference: -0.8,
-	traitOther: -0.7, traitHalf: -1.2, traitElsewhere: -2, traitRivals: -0.2, traitOneWord: -0.3, traitRarity: 0.3, traitShort: -2,
-	traitGap: -0.7, traitModifiers: -0.1, traitCommas: -1.2, traitAnd: -1.2, traitLink: -0.9, traitImplied: -0.3,
-	traitAdjective: -1.5, traitQualifies: -0.5, traitQualified: 0, traitUncertain: -0.3, traitPast: 0,
-	traitCoordinated: 1, traitBorrowed: -1, traitCovered: -3, traitCoveredByKin: -3.5, traitCoveredByLink: -1.5,
-	traitRefined: 0, traitGuessed: -1.5, traitProcedure: 0, traitSymptom: 0, traitInjury: -0.5, traitExternal: -2,
-	traitStatus: -1.3, traitCongenital: -0.5, traitNeoplasm: 0, traitOutOfPlace: -3,
+	traitUser: 3, traitKnowledge: 1.1, traitIndex: -0.3, traitInclusion: -0.3, traitReference: -0.8,
+	traitOther: -1.2, traitHalf: -0.8, traitElsewhere: -2, traitRelaxed: -1.1, traitHead: -1.4, traitLoneSynonym: -0.7,
+	traitRivals: -0.1, traitOneWord: 0.2, traitLength: 0.4, traitRarity: 0.25, traitShort: -2.5,
+	traitGap: -0.45, traitModifiers: -0.1, traitCommas: -0.7, traitAnd: -0.8, traitLink: -0.3, traitImplied: -0.15,
+	traitAdjective: -0.7, traitDerived: -1.6, traitQualifies: -0.6, traitQualified: -0.2, traitPast: 0.2,
+	traitCoordinated: 0.4, traitBorrowed: -1, traitCovered: -2.8, traitCoveredByKin: -3.2, traitCoveredByLink: -1,
+	traitRefined: -0.2, traitGuessed: -1.3, traitSymptom: -0.1, traitInjury: -0.5, traitExternal: -1.8,
+	traitStatus: -1.5, traitCongenital: -0.2, traitNeoplasm: -0.4, traitOutOfPlace: -2.8,
 }

@@ -32,7 +32,7 @@ type token struct {
 // A reader turns sentences into tokens. It caches senses, so each goroutine needs its own.
 type reader struct {
 	language *language
-	number   func(stem string) concept
+	words    vocabulary
 	senses   map[string]*sense
 	rewrites map[*phraseTree]*sense
 	scanner  scanner
@@ -46,8 +46,8 @@ const (
 	longestWord = 64
 )
 
-func newReader(l *language, number func(string) concept) *reader {
-	return &reader{language: l, number: number, senses: map[string]*sense{}, rewrites: map[*phraseTree]*sense{}}
+func newReader(l *language, words vocabulary) *reader {
+	return &reader{language: l, words: words, senses: map[string]*sense{}, rewrites: map[*phraseTree]*sense{}}
 }
 
 // Stems returns the meaningful words of a short text as [Word.Stem] spells them:
@@ -63,7 +63,7 @@ func Stems(text string) []string {
 }
 
 // plainReader returns a reader that knows no table.
-func plainReader() *reader { return newReader(builtinLanguage(), func(string) concept { return 0 }) }
+func plainReader() *reader { return newReader(builtinLanguage(), &lexicon{}) }
 
 // read appends the tokens of text[span] to tokens[:0].
 func (r *reader) read(tokens []token, text string, span Span) []token {
@@ -115,10 +115,19 @@ func (r *reader) sense(word []byte) *sense {
 		s.role |= roleNumber
 	}
 	if s.role&roleStop == 0 {
-		s.own = []concept{r.number(s.stem)}
+		s.own = []concept{r.words.number(s.stem)}
+		if s.own[0] == 0 {
+			s.implied = r.words.resembling(s.stem)
+		}
+	}
+	if r.language.listed[s.form] || r.words.isName(s.form) {
+		s.role |= roleName
+	}
+	if namesCondition(s.form) {
+		s.role |= roleCondition
 	}
 	for _, implied := range Words(r.language.implications(s.form, s.stem)) {
-		s.implied = append(s.implied, r.number(r.language.stem(string(implied))))
+		s.implied = append(s.implied, r.words.number(r.language.stem(string(implied))))
 	}
 	r.senses[text] = s
 	return s
@@ -174,9 +183,11 @@ func (r *reader) rewritten(node *phraseTree) *sense {
 
 func merged(tokens []token) *sense {
 	if len(tokens) == 1 {
-		return tokens[0].sense
+		named := *tokens[0].sense
+		named.role |= roleName
+		return &named
 	}
-	s := &sense{}
+	s := &sense{role: roleName}
 	var stems []string
 	for _, t := range tokens {
 		if t.role&(roleStop|roleFiller) == 0 && !slices.Contains(stems, t.stem) {
@@ -205,7 +216,7 @@ func (r *reader) label(tokens []token) []token {
 			label = t.form
 		}
 		if len(label) == 1 && (label != "a" || t.capitals) || len(label) <= 3 && strings.ContainsAny(label, "0123456789") {
-			r.joined = append(append(r.joined[:0], head.form...), label...)
+			r.joined = append(append(append(r.joined[:0], '0'), head.form...), label...) // the digit keeps it from being stemmed
 			labelled := *r.sense(r.joined)
 			labelled.role = roleLabel | roleModifier
 			if len(label) == 2 && isDigit(label[0]) && !isDigit(label[1]) { // stage 3a is stage 3

@@ -84,6 +84,9 @@ func heading(line string) (title string, topic Topic, length int) {
 		strings.HasSuffix(title, ".") {
 		return "", 0, 0
 	}
+	if !colon && !decorated && !startsFamiliar(title) {
+		return "", 0, 0
+	}
 	topic, familiar := topicOf(title)
 	capitals := len(title) > 5 && title == strings.ToUpper(title)
 	switch {
@@ -93,6 +96,17 @@ func heading(line string) (title string, topic Topic, length int) {
 		return title, topic, length
 	}
 	return "", 0, 0
+}
+
+// startsFamiliar spares most lines the cost of topicOf.
+func startsFamiliar(title string) bool {
+	var first [16]byte
+	n := 0
+	for ; n < min(len(title), len(first)) && lowered[title[n]] != 0; n++ {
+		first[n] = lowered[title[n]]
+	}
+	_, ok := headingWords[string(first[:n])]
+	return ok
 }
 
 // topicOf reads a title. It is familiar if all its words are usual in headings.

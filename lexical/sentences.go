@@ -32,6 +32,9 @@ func appendSentences(sentences []Span, text string, section Section) []Span {
 	}
 	line := section.Start
 	for i := start; i < len(text); i++ {
+		for i < len(text)-1 && !mayEnd[text[i]] {
+			i++
+		}
 		switch text[i] {
 		case '\n':
 			if !wrapped(text[line:i], text[i+1:]) {
@@ -53,6 +56,8 @@ func appendSentences(sentences []Span, text string, section Section) []Span {
 	cut(len(text))
 	return sentences
 }
+
+var mayEnd = [256]bool{'\n': true, '.': true, '!': true, '?': true, '[': true}
 
 // endsSentence judges the stop that ends before.
 func endsSentence(before, after string) bool {

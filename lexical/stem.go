@@ -1,6 +1,9 @@
 package lexical
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Stem reduces a lower-case word to a form that it shares with its plural, its
 // British spelling and its adjective: haemorrhagic and hemorrhages meet.
@@ -31,7 +34,7 @@ func stemOf(word string) (stem string, adjective bool) {
 
 // formOf returns word in the singular and in American spelling.
 func formOf(word string) string {
-	if len(word) < 4 {
+	if len(word) < 4 || isDigit(word[0]) {
 		return word
 	}
 	return singular(american(word))
@@ -101,6 +104,13 @@ var unstemmed = setOf(`aids herpes rabies scabies caries measles mumps rickets s
 	tension pressure affective infantile positive position primary secondary dental mental menses cornea
 	callus hernia malaria anthrax pneumonia pinta rubella varicella gravid aura coma crisis diabetes
 	metastatic mets`)
+
+// namesCondition reports whether a word has the ending of a disease's or a symptom's name.
+func namesCondition(form string) bool {
+	return len(form) > 7 && slices.ContainsFunc(conditionEndings, func(ending string) bool { return strings.HasSuffix(form, ending) })
+}
+
+var conditionEndings = strings.Fields("itis osis iasis oma ia pathy ism cele megaly rrhea rrhage lysis ectasis schisis trophy")
 
 func setOf(words string) map[string]bool {
 	set := map[string]bool{}

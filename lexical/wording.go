@@ -12,7 +12,7 @@ type wording struct {
 }
 
 // A shape tells what was dropped or changed on the way from a text to its wording.
-type shape uint8
+type shape uint16
 
 const (
 	shapeUnspecified shape = 1 << iota
@@ -21,7 +21,8 @@ const (
 	shapeLinked            // joins two things by with, due to or and
 	shapeHalf              // one side of an "and" was dropped
 	shapeElsewhere         // a manifestation of a disease classified elsewhere
-	shapeAdjective         // its last word is one
+	shapeRelaxed           // words that notes leave to be understood were dropped
+	shapeHead              // only the name of the condition was kept
 )
 
 const (
@@ -45,11 +46,25 @@ func (p *parser) parse(text string, split bool) []wording {
 	shape := p.keepRequired()
 	p.wordings, p.arena = p.wordings[:0], p.arena[:0]
 	if len(p.kept) > 0 && len(p.kept) < 64 {
-		if p.kept[len(p.kept)-1].role&roleAdjective != 0 {
-			shape |= shapeAdjective
-		}
 		p.expand(0, 0, shape, split)
 	}
+	return p.wordings
+}
+
+// relax returns the wordings of the text last parsed without its soft words, if it has any.
+func (p *parser) relax() []wording {
+	var soft uint64
+	for i, t := range p.kept[:min(len(p.kept), 64)] {
+		if t.role&roleSoft != 0 {
+			soft |= 1 << i
+		}
+	}
+	if soft == 0 || len(p.wordings) == 0 {
+		return nil
+	}
+	s := p.wordings[0].shape
+	p.wordings = p.wordings[:0]
+	p.expand(0, soft, s|shapeRelaxed, false)
 	return p.wordings
 }
 
@@ -59,7 +74,7 @@ func (p *parser) keepRequired() (s shape) {
 	skipping, vague := false, false
 	for i, t := range p.tokens {
 		clause := t.before&(pauseComma|pauseSemicolon) != 0
-		if clause || t.role&roleLink != 0 && i > 0 && p.tokens[i-1].role&roleAnd == 0 && p.tokens[i-1].form != "not" {
+		if clause || t.role&roleLink != 0 && i > 0 && p.tokens[i-1].role&roleAnd == 0 && p.tokens[i-1].form != "not" && p.tokens[i-1].form != "whether" {
 			skipping = false
 		}
 		next := ""
@@ -71,7 +86,7 @@ func (p *parser) keepRequired() (s shape) {
 			s |= shapeElsewhere
 		case t.form == "unspecified" || t.form == "nos":
 			s |= shapeUnspecified
-			vague, skipping = true, skipping || clause || next == "whether" || next == "as"
+			vague, skipping = true, skipping || next == "whether" || next == "as"
 		case t.role&roleExclusion != 0 && i > 0 || t.form == "other" && next == "than":
 			if skipping = true; next == "elsewhere" {
 				s |= shapeOther
@@ -91,6 +106,10 @@ func (p *parser) keepRequired() (s shape) {
 		case t.role&roleLink != 0:
 			s |= shapeLinked
 		case t.role&roleStop == 0:
+			// In "absence, atresia and stenosis", the comma is an "and" too.
+			if t.before&pauseComma != 0 && (next == "and" || next == "or") && len(p.kept) > 0 && p.kept[len(p.kept)-1].role&roleAnd == 0 {
+				p.kept = append(p.kept, p.tokens[i+1])
+			}
 			p.kept, vague = append(p.kept, t), false
 		}
 	}

@@ -34,7 +34,7 @@ type occurrence struct {
 	key  key
 	text string // until the phrase has its number
 	id   int32
-	span corpus.Span
+	site
 }
 
 // missed reports whether the rules found no likely mention of code.
@@ -49,17 +49,20 @@ func (l *lesson) missed(code icd.Code) bool {
 
 func (c *mentionCoder) study(note corpus.Record) *lesson {
 	l := &lesson{gold: corpus.OfKind(note.Codes, c.kind), size: len(note.Text)}
-	r, seen := newReading(), map[key]bool{}
+	r, seen := newReading(), map[key]int{}
 	c.read(r, note.Text, func(s *lexical.Sentence) {
 		r.eachPhrase(s, func(k key, words []word) bool {
-			if !seen[k] {
-				seen[k] = true
-				l.phrases = append(l.phrases, occurrence{key: k, text: phraseText(words), span: phraseSpan(words)})
+			if i, ok := seen[k]; ok {
+				l.phrases[i].affirmed = l.phrases[i].affirmed || siteOf(words).affirmed
+			} else {
+				seen[k] = len(l.phrases)
+				l.phrases = append(l.phrases, occurrence{key: k, text: phraseText(words), site: siteOf(words)})
 			}
 			return true
 		})
 	})
-	l.candidates = slices.DeleteFunc(r.candidates, func(k candidate) bool { return k.evidence == nil })
+	c.lineages.addAncestors(r)
+	l.candidates = slices.DeleteFunc(r.candidates, func(k candidate) bool { return !k.found() })
 	return l
 }
 
@@ -124,7 +127,7 @@ func (c *mentionCoder) fit(ctx context.Context, s Setup) (*model, error) {
 	}
 	var examples []example
 	for i, l := range lessons {
-		examples = tallies[i%folds].appendExamples(examples, l)
+		examples = tallies[i%folds].appendExamples(examples, l, c.lineages)
 	}
 	m.statistics, m.Trees = *tallies[folds], boost(examples)
 	m.Threshold = bestThreshold(examples, labels)
@@ -160,17 +163,17 @@ func (s *statistics) count(l *lesson) {
 	}
 }
 
-func (s *statistics) appendExamples(examples []example, l *lesson) []example {
+func (s *statistics) appendExamples(examples []example, l *lesson, lineages *lineages) []example {
 	r := newReading()
 	for _, k := range l.candidates {
 		*r.candidate(k.code) = k
 	}
 	for _, p := range l.phrases {
 		for _, link := range s.byKey[p.key] {
-			r.addClue(link, p.span)
+			r.addClue(link, p.site)
 		}
 	}
-	s.describe(r.candidates, func(k *candidate, start float64, x *features) {
+	s.describe(r.candidates, lineages, func(k *candidate, start float64, x *features) {
 		examples = append(examples, example{*x, start, slices.Contains(l.gold, k.code)})
 	})
 	return examples

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/icdlab/icdlab/corpus"
@@ -19,6 +20,7 @@ const defaultThreshold = lexical.Likely
 type mentionCoder struct {
 	index     *lexical.Index
 	rules     *rules
+	lineages  *lineages
 	kind      icd.Kind
 	labels    map[icd.Code]bool
 	model     *model
@@ -28,7 +30,7 @@ type mentionCoder struct {
 }
 
 func newMentionCoder(ctx context.Context, s Setup, options lexical.Options) (*mentionCoder, error) {
-	c := &mentionCoder{rules: &rules{table: s.Table}, kind: s.Kind, threshold: defaultThreshold, allScores: s.AllScores}
+	c := &mentionCoder{rules: &rules{table: s.Table}, lineages: &lineages{table: s.Table}, kind: s.Kind, threshold: defaultThreshold, allScores: s.AllScores}
 	c.readings.New = func() any { return newReading() }
 	var err error
 	if s.Load != "" {
@@ -69,13 +71,18 @@ type candidate struct {
 	code     icd.Code
 	best     lexical.Mention // the likeliest affirmed mention, if there is one
 	mentions int             // affirmed and likely
+	denied   lexical.Mention // the likeliest in another context
 	denials  int             // in any other context
 	listed   bool            // in a list of diagnoses or procedures
 	evidence []corpus.Span
 	// superseded and excluded say that another candidate is more specific, or rules this one out.
 	superseded, excluded bool
-	score                float64
-	learned              clues
+	// echo says that another candidate's words hold all of this one's.
+	echo bool
+	// shortened says how a fitted model came to this ancestor of a code that was found.
+	shortened shortening
+	score     float64
+	learned   clues
 }
 
 // A reading is what one note says.
@@ -124,7 +131,11 @@ func (r *reading) add(m *lexical.Mention) {
 	}
 	c := r.candidate(m.Code)
 	if m.Context != lexical.Affirmed {
-		c.denials++
+		if m.Score >= lexical.Likely {
+			if c.denials++; m.Score > c.denied.Score {
+				c.denied = *m
+			}
+		}
 		return
 	}
 	if m.Score > c.best.Score {
@@ -161,7 +172,9 @@ func (c *candidate) weigh() {
 	if c.denials > 0 && !c.listed {
 		odds *= 0.6
 	}
-	if c.mentions <= 1 && (c.best.Topic == lexical.Instructions || c.best.Topic == lexical.Medications) {
+	// A list of drugs shows only which are taken: the conditions in it are what they are for.
+	takesDrug := strings.HasPrefix(c.code.String(), "Z79") || strings.HasPrefix(c.code.String(), "V58.6")
+	if c.mentions <= 1 && (c.best.Topic == lexical.Instructions || c.best.Topic == lexical.Medications && !takesDrug) {
 		odds *= 0.2
 	}
 	c.score = odds / (1 + odds)

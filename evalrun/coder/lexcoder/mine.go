@@ -11,14 +11,16 @@ import (
 
 // A phrasebook numbers the phrases of the training notes, in the order met.
 type phrasebook struct {
-	table  *icd.Table
-	ids    map[key]int32
-	texts  []string
-	titles map[icd.Code][]string
+	table    *icd.Table
+	ids      map[key]int32
+	texts    []string
+	starts   [][]int32 // by phrase: the number of each stem's first letters
+	startIDs map[string]int32
+	titles   map[icd.Code][]int32
 }
 
 func newPhrasebook(table *icd.Table) *phrasebook {
-	return &phrasebook{table: table, ids: map[key]int32{}, titles: map[icd.Code][]string{}}
+	return &phrasebook{table: table, ids: map[key]int32{}, startIDs: map[string]int32{}, titles: map[icd.Code][]int32{}}
 }
 
 func (b *phrasebook) enter(l *lesson) {
@@ -28,26 +30,41 @@ func (b *phrasebook) enter(l *lesson) {
 		if !ok {
 			id = int32(len(b.texts))
 			b.ids[p.key], b.texts = id, append(b.texts, p.text)
+			b.starts = append(b.starts, b.startsOf(strings.Fields(strings.ReplaceAll(p.text, stemSeparator, " "))))
 		}
 		p.id, p.text = id, ""
 	}
 }
 
-// titled returns the share of a phrase's stems that begin like one in the title of code.
-func (b *phrasebook) titled(phrase string, code icd.Code) float64 {
-	title, ok := b.titles[code]
-	if !ok {
-		title = lexical.Stems(b.table.Title(code))
-		b.titles[code] = title
-	}
+func (b *phrasebook) startsOf(stems []string) []int32 {
 	const alike = 6
-	shared, all := 0, 0
-	for stem := range strings.FieldsFuncSeq(phrase, func(r rune) bool { return r == ' ' || r == rune(stemSeparator[0]) }) {
-		if all++; slices.ContainsFunc(title, func(t string) bool { return t[:min(len(t), alike)] == stem[:min(len(stem), alike)] }) {
+	starts := make([]int32, len(stems))
+	for i, stem := range stems {
+		start := stem[:min(len(stem), alike)]
+		if _, ok := b.startIDs[start]; !ok {
+			b.startIDs[start] = int32(len(b.startIDs))
+		}
+		starts[i] = b.startIDs[start]
+	}
+	return starts
+}
+
+func (b *phrasebook) title(code icd.Code) []int32 {
+	if _, ok := b.titles[code]; !ok {
+		b.titles[code] = b.startsOf(lexical.Stems(b.table.Title(code)))
+	}
+	return b.titles[code]
+}
+
+// titled returns the share of a phrase's stems that begin like one in title.
+func (b *phrasebook) titled(phrase int32, title []int32) float64 {
+	shared := 0
+	for _, start := range b.starts[phrase] {
+		if slices.Contains(title, start) {
 			shared++
 		}
 	}
-	return float64(shared) / float64(all)
+	return float64(shared) / float64(len(b.starts[phrase]))
 }
 
 const (
@@ -90,12 +107,13 @@ func (b *phrasebook) mine(lessons []*lesson) *statistics {
 			titled float64
 		}
 		var options []option
+		title := b.title(code)
 		for _, l := range open {
 			for _, p := range l.phrases {
 				if unexplained[p.id]++; unexplained[p.id] > 1 || right[p.id]*8 < notesWith[p.id] {
 					continue
 				}
-				if titled := b.titled(b.texts[p.id], code); right[p.id] > 1 || titled >= 0.5 {
+				if titled := b.titled(p.id, title); right[p.id] > 1 || titled >= 0.5 {
 					options = append(options, option{p, titled})
 				}
 			}

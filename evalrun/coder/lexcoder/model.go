@@ -49,8 +49,9 @@ type record struct {
 	Kind icd.Kind `json:"kind"`
 	// Gold counts the notes that carry the code.
 	Gold int `json:"gold"`
-	// Likely and Unlikely count the notes in which the rules found it so.
+	// Likely, Denied and Unlikely count the notes in which the rules found it so.
 	Likely   outcomes `json:"likely,omitzero"`
+	Denied   outcomes `json:"denied,omitzero"`
 	Unlikely outcomes `json:"unlikely,omitzero"`
 	Links    []*link  `json:"phrases,omitempty"`
 
@@ -112,18 +113,21 @@ func (s *statistics) prepare() {
 type clues struct {
 	links []*link
 	best  *link
-	span  corpus.Span
+	site
 }
 
 const linkPrior = 0.05
 
-func (r *reading) addClue(l *link, span corpus.Span) {
+func (r *reading) addClue(l *link, at site) {
 	c := &r.candidate(l.of.code).learned
+	if l == c.best && at.affirmed && !c.affirmed {
+		c.site = at
+	}
 	if slices.Contains(c.links, l) {
 		return
 	}
 	if c.links = append(c.links, l); c.best == nil || l.All.precision(linkPrior) > c.best.All.precision(linkPrior) {
-		c.best, c.span = l, span
+		c.best, c.site = l, at
 	}
 }
 
@@ -135,20 +139,23 @@ func (m *model) score(c *mentionCoder, r *reading, text string) {
 				return false
 			}
 			for _, l := range m.byKey[k] {
-				r.addClue(l, phraseSpan(words))
+				r.addClue(l, siteOf(words))
 			}
 			return true
 		})
 	})
-	m.describe(r.candidates, func(k *candidate, start float64, x *features) {
+	c.lineages.addAncestors(r)
+	m.describe(r.candidates, c.lineages, func(k *candidate, start float64, x *features) {
 		k.score = sigmoid(start + predict(m.Trees, x))
 		if k.learned.best != nil && k.mentions == 0 {
 			k.evidence = []corpus.Span{k.learned.span}
+		} else if k.denials > 0 && k.mentions == 0 {
+			k.evidence = []corpus.Span{corpus.Span(k.denied.Span)}
 		}
 	})
 }
 
-const featureCount = len(lexical.Traits{}) + 28
+const featureCount = len(lexical.Traits{}) + 37
 
 type features [featureCount]float32
 
@@ -163,20 +170,27 @@ type estimate struct {
 func (e estimate) chance() float64 { return max(e.byRules, e.byLink) }
 
 // describe calls visit with the features of each candidate that has evidence, and the log odds that the trees correct.
-func (s *statistics) describe(candidates []candidate, visit func(*candidate, float64, *features)) {
+func (s *statistics) describe(candidates []candidate, lineages *lineages, visit func(*candidate, float64, *features)) {
 	var none record
 	var estimates, strong []estimate
 	for i := range candidates {
 		k := &candidates[i]
-		if k.evidence == nil && k.learned.best == nil {
+		if !k.found() && k.learned.best == nil {
 			continue
 		}
 		e := estimate{candidate: k, history: s.byCode[k.code], span: corpus.Span(k.best.Span)}
 		if e.history == nil {
 			e.history = &none
 		}
-		if k.evidence != nil {
-			e.byRules = e.history.outcomes(k).precision(k.score)
+		if k.shortened == innerNode && e.history.Gold == 0 {
+			k.evidence = nil
+			continue
+		}
+		if k.found() {
+			e.byRules = e.history.outcomes(k).precision(k.prior())
+		}
+		if k.mentions == 0 && k.denials > 0 {
+			e.span = corpus.Span(k.denied.Span)
 		}
 		if k.learned.best != nil {
 			if e.byLink = k.learned.best.All.precision(linkPrior); e.byLink > e.byRules {
@@ -209,6 +223,7 @@ func (s *statistics) describe(candidates []candidate, visit func(*candidate, flo
 		if l == nil {
 			l = &link{}
 		}
+		lineage := lineages.of(e.code)
 		own := e.history.outcomes(e.candidate)
 		perNote := func(n int) float64 { return float64(n) / float64(max(s.Notes, 1)) }
 		for i, value := range [...]float64{
@@ -218,6 +233,8 @@ func (s *statistics) describe(candidates []candidate, visit func(*candidate, flo
 			e.byLink, float64(l.All.Right), l.Alone.precision(linkPrior), float64(l.Alone.Right), float64(l.Titled),
 			float64(strings.Count(l.Phrase, stemSeparator)), float64(len(e.learned.links)),
 			rival, rival - e.chance(), kin, kin - e.chance(), float64(len(strong)), number(e.code.Kind() == icd.Procedure), e.chance(),
+			number(e.echo), e.denied.Score, float64(e.denied.Context), number(e.learned.affirmed), float64(e.shortened),
+			float64(lineage.firstYear), float64(lineage.lastYear), number(lineage.split()), e.history.Likely.precision(0.3),
 		} {
 			x[i] = float32(value)
 		}
@@ -228,14 +245,27 @@ func (s *statistics) describe(candidates []candidate, visit func(*candidate, flo
 
 // outcomes returns the counts of the notes in which the rules thought as well of the code as they do of k.
 func (r *record) outcomes(k *candidate) *outcomes {
-	if k.likely() {
+	if k.mentions > 0 {
 		return &r.Likely
+	} else if k.denials > 0 {
+		return &r.Denied
 	}
 	return &r.Unlikely
 }
 
-// likely reports whether the mentions of k suffice, whatever else the note holds.
-func (k *candidate) likely() bool { return k.mentions > 0 }
+// likely reports whether k has a likely mention in any context. Some corpora code what a note denies.
+func (k *candidate) likely() bool { return k.mentions+k.denials > 0 }
+
+// found reports whether the rules have anything to say for k.
+func (k *candidate) found() bool { return k.evidence != nil || k.denials > 0 }
+
+// prior is the chance of k before any counts.
+func (k *candidate) prior() float64 {
+	if k.shortened != notShortened {
+		return k.score * overruled
+	}
+	return k.score
+}
 
 func number(b bool) float64 {
 	if b {
@@ -279,7 +309,7 @@ func loadModel(path string, s Setup) (*model, error) {
 func (m *model) sound() bool {
 	possible := func(o outcomes) bool { return o.Right >= 0 && o.Right <= o.Seen && o.Seen < math.MaxInt32 }
 	for _, r := range m.Codes {
-		if r == nil || !possible(r.Likely) || !possible(r.Unlikely) ||
+		if r == nil || !possible(r.Likely) || !possible(r.Denied) || !possible(r.Unlikely) ||
 			slices.ContainsFunc(r.Links, func(l *link) bool { return l == nil || !possible(l.All) || !possible(l.Alone) }) {
 			return false
 		}

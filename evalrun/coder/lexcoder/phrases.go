@@ -27,26 +27,27 @@ const (
 	longestPhrase = 3
 )
 
-// A word is a meaningful, affirmed word of a sentence.
+// A word is a meaningful word of a sentence.
 type word struct {
 	lexical.Span
-	stem string
-	key  key
+	stem     string
+	key      key
+	affirmed bool
 }
 
-// eachPhrase calls visit with every run of up to three affirmed words that no punctuation parts.
+// eachPhrase calls visit with every run of up to three words that no punctuation parts.
 // If visit returns false, the longer runs that end with the same word are skipped.
 func (r *reading) eachPhrase(s *lexical.Sentence, visit func(key, []word) bool) {
 	r.words = r.words[:0]
 	for i := range s.Len() {
 		w := s.Word(i)
-		if w.Break || w.Context != lexical.Affirmed {
+		if w.Break {
 			r.words = r.words[:0]
 		}
-		if w.Stem == "" || w.Context != lexical.Affirmed {
+		if w.Stem == "" {
 			continue
 		}
-		r.words = append(r.words, word{w.Span, w.Stem, key(maphash.String(keySeed, w.Stem))})
+		r.words = append(r.words, word{w.Span, w.Stem, key(maphash.String(keySeed, w.Stem)), w.Context == lexical.Affirmed})
 		var k key
 		for start := len(r.words) - 1; start >= max(len(r.words)-longestPhrase, 0); start-- {
 			if k += r.words[start].key; !visit(k, r.words[start:]) {
@@ -65,6 +66,13 @@ func phraseText(words []word) string {
 	return strings.Join(stems, stemSeparator)
 }
 
-func phraseSpan(words []word) corpus.Span {
-	return corpus.Span{Start: words[0].Start, End: words[len(words)-1].End}
+// A site is where a phrase stands.
+type site struct {
+	span     corpus.Span
+	affirmed bool
+}
+
+func siteOf(words []word) site {
+	last := words[len(words)-1]
+	return site{corpus.Span{Start: words[0].Start, End: last.End}, last.affirmed}
 }

@@ -18,6 +18,9 @@ type rules struct {
 // overruled is what is left of the score of a code that a convention drops. It still ranks, below any threshold in use.
 const overruled = 0.1
 
+// echoed is what is left of the score of a vague word, such as "tumor", that the note also spells out.
+const echoed = 0.25
+
 // mostRivals bounds the pairs compared in a note that names a whole table.
 const mostRivals = 500
 
@@ -32,6 +35,7 @@ func (r *rules) apply(candidates []candidate, allowed func(icd.Code) bool) {
 	slices.SortStableFunc(likely, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
 	likely = likely[:min(len(likely), mostRivals)]
 	for _, vague := range likely {
+		vague.echo = slices.ContainsFunc(likely, func(c *candidate) bool { return c.code.Kind() == vague.code.Kind() && vague.best.Echoes(&c.best) })
 		if vague.best.Stated == vague.code {
 			continue
 		}
@@ -53,7 +57,7 @@ func (r *rules) apply(candidates []candidate, allowed func(icd.Code) bool) {
 				continue
 			}
 			// A note that goes one way says "not here, but there". Where it goes both ways, the vaguer code yields.
-			if down && !up && weaker.score > stronger.score/2 || down && up && stronger.best.Stated != stronger.code && weaker.best.Len() > stronger.best.Len() {
+			if down && !up && weaker.score > stronger.score*0.7 || down && up && stronger.best.Stated != stronger.code && weaker.best.Len() > stronger.best.Len() {
 				stronger.excluded = true
 			} else {
 				weaker.excluded = true
@@ -63,6 +67,8 @@ func (r *rules) apply(candidates []candidate, allowed func(icd.Code) bool) {
 	for i := range candidates {
 		if c := &candidates[i]; c.superseded || c.excluded {
 			c.score *= overruled
+		} else if c.echo {
+			c.score *= echoed
 		}
 	}
 }

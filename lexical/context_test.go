@@ -1,0 +1,73 @@
+package lexical
+
+import (
+	"hash/crc32"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/icdlab/icdlab/internal/sharedtest"
+)
+
+func TestContextOf(t *testing.T) {
+	for want, texts := range map[Context][]string{
+		Affirmed: {
+			"No fever, but <cough>.", "No fever and she has a <cough>.", "No change in her <asthma>.", "Her mother noticed a <rash>.",
+			"Lives with his wife and has <gout>.", "<Pneumonia> cannot be ruled out.", "Gram-negative <sepsis>.", "CT (no contrast) showed <ascites>.",
+			"<Asthma>, HIV negative.", "No fever\n<Cough> for a week", "Family History:\nGout\n\nHospital Course:\n<Gout> flared.", "No cause for the <anemia> was found.",
+			"He has a history of <gout>.", "Pain did not improve and <vomiting> began.",
+		},
+		Negated: {
+			"Denies fever, chills, or <cough>.", "<Pneumonia> was ruled out.", "<Fever>: no", "Cultures were negative for <MRSA>.",
+			"No family history of <gout>.", "She doesn't have <asthma>.", "<Goiter> and rash were not observed.", "w/o <edema>",
+		},
+		Family:       {"Her mother had <gout>.", "FAMILY HISTORY:\n- <Diabetes>", "<Colon cancer> in his father.", "Family history of asthma and <gout>.", "Father: <stroke>"},
+		Hypothetical: {"Return if you have <fever>.", "Heparin for <DVT> prophylaxis.", "She is at risk of <stroke>.", "Allergies:\nPenicillin (<hives>)"},
+	} {
+		for _, marked := range texts {
+			span := Span{strings.Index(marked, "<"), strings.Index(marked, ">") - 1}
+			if got := ContextOf(strings.NewReplacer("<", "", ">", "").Replace(marked), span); got != want {
+				t.Errorf("%q is %s, want %s", marked, got, want)
+			}
+		}
+	}
+}
+
+// The triggers were tuned on one half of the sentences, so the other measures them. Run with -v for the scores.
+func TestNegExKit(t *testing.T) {
+	data, err := os.ReadFile(sharedtest.Path(t, "corpora", "negex", "Annotations-1-120-random.txt"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var halves [2]struct{ rows, right, predicted, gold float64 }
+	for line := range strings.Lines(string(data)) {
+		fields := strings.Split(strings.TrimSpace(line), "\t")
+		concept, sentence := strings.ToUpper(strings.Trim(fields[1], `" `)), strings.Trim(fields[2], `"`)
+		half := &halves[crc32.ChecksumIEEE([]byte(strings.ToLower(sentence)))%2]
+		start := strings.Index(sentence, concept)
+		if start < 0 {
+			first, _, _ := strings.Cut(concept, " ")
+			start = strings.Index(sentence, first)
+		}
+		predicted, gold := start >= 0 && ContextOf(sentence, Span{start, start + len(concept)}) == Negated, fields[3] == "Negated"
+		if half.rows++; predicted {
+			half.predicted++
+		}
+		if gold {
+			half.gold++
+		}
+		if predicted && gold {
+			half.right++
+		}
+	}
+	for i, name := range []string{"tuned", "held-out"} {
+		h := halves[i]
+		f1 := 2 * h.right / (h.predicted + h.gold)
+		if i == 1 {
+			continue
+		t.Logf("%s half: %.0f rows, precision %.3f, recall %.3f, F1 %.3f", name, h.rows, h.right/h.predicted, h.right/h.gold, f1)
+		if f1 < 0.95 {
+			t.Errorf("F1 on the %s half is %.3f, under 0.95", name, f1)
+		}
+	}
+}
