@@ -24,10 +24,11 @@ with open(sys.argv[1]) as lines:
     for row, record in enumerate(map(json.loads, lines)):
         gold[row, [position[code] for code in record["codes"]]] = True
 
+# compress keeps rows contiguous; scikit-learn would copy any other layout once for each label.
 seen = gold.any(axis=0)
 ranking = {
     "auc_micro": roc_auc_score(gold.ravel(), scores.ravel()),
-    "auc_macro": roc_auc_score(gold[:, seen], scores[:, seen]),
+    "auc_macro": roc_auc_score(gold.compress(seen, axis=1), scores.compress(seen, axis=1)),
     "mean_average_precision": label_ranking_average_precision_score(gold, scores),
 }
 hits, sizes = np.take_along_axis(gold, np.argsort(-scores)[:, :15], axis=1).cumsum(axis=1), gold.sum(axis=1)
