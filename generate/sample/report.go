@@ -3,7 +3,9 @@ package sample
 import (
 	"fmt"
 	"io"
+	"strings"
 
+	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/files"
 )
@@ -99,6 +101,18 @@ const (
 	Swap       Method = "swap"       // those of a record with a sibling, which the target replaces
 	Companions Method = "companions" // the target and some common conditions
 )
+
+// MethodOf returns how a label set of this package was made, which its id starts with.
+func MethodOf(set corpus.Record) Method {
+	method, _, _ := strings.Cut(set.ID, "-")
+	if method == partialCopy {
+		return Copy
+	}
+	return Method(method)
+}
+
+// partialCopy starts the id of a copy made for one target alone.
+const partialCopy = "part"
 
 func (o Options) band(count int) string {
 	switch {

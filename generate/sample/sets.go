@@ -94,11 +94,11 @@ func (d *drawing) derive(p *plan, from source, round int, repeat bool) labelSet 
 	}
 	// All targets of a record share one copy, unless a cap or a conflict keeps one out of it.
 	if !slices.Contains(set.Codes, p.target) {
-		prefix := "swap-"
+		prefix := string(Swap)
 		if p.method == Copy {
-			prefix = "part-"
+			prefix = partialCopy
 		}
-		set = d.thin(prefix+p.target.String()+suffix, labels, p.target, repeat)
+		set = d.thin(prefix+"-"+p.target.String()+suffix, labels, p.target, repeat)
 	}
 	set.Source, set.Public = from.id, from.public
 	return set

@@ -148,6 +148,8 @@ func codesOrFile(value string) (codes []string, path string) {
 	return codes, ""
 }
 
+const heldOutLabelsRead = "Dev and test labels were read to choose the targets; say so when you report scores."
+
 // printSampleReport prints what was chosen and why.
 func printSampleReport(w io.Writer, r sample.Report) {
 	fmt.Fprintf(w, "Preset %s, seed %d", r.Preset, r.Seed)
@@ -155,7 +157,7 @@ func printSampleReport(w io.Writer, r sample.Report) {
 		fmt.Fprintf(w, "; %d training, %d dev and %d test records", n.Train, n.Dev, n.Test)
 	}
 	if r.ReadHeldOut {
-		fmt.Fprint(w, ".\nDev and test labels were read to choose the targets; say so when you report scores.\n\n")
+		fmt.Fprint(w, ".\n", heldOutLabelsRead, "\n\n")
 	} else {
 		fmt.Fprint(w, ".\nNo dev or test label had a part in the choice.\n\n")
 	}
@@ -195,10 +197,7 @@ func printSampleReport(w io.Writer, r sample.Report) {
 // noteSampleCaveats tells the user what a draw left out.
 func (a *app) noteSampleCaveats(r sample.Report) {
 	a.noteUnusedRecords(r.Records)
-	if len(r.Untitled) > 0 {
-		a.notef("Left out %s without a title in the code table: %s. 'icdlab codes import' and --codes can supply titles.",
-			sampleCount(len(r.Untitled), "code"), sample.Abridge(r.Untitled))
-	}
+	a.noteUntitled(r.Untitled)
 	if r.Conflicts > 0 {
 		a.notef("Removed %s that Excludes1 or sex rules out beside another label of the set.", sampleCount(r.Conflicts, "label"))
 	}
@@ -207,6 +206,13 @@ func (a *app) noteSampleCaveats(r sample.Report) {
 	}
 	if short := slices.DeleteFunc(slices.Clone(r.Targets), func(t sample.Target) bool { return t.Short == 0 }); len(short) > 0 {
 		a.notef("--max-sets leaves %s under --min-count.", sampleCount(len(short), "target"))
+	}
+}
+
+func (a *app) noteUntitled(codes []icd.Code) {
+	if len(codes) > 0 {
+		a.notef("Left out %s without a title in the code table: %s. 'icdlab codes import' and --codes can supply titles.",
+			sampleCount(len(codes), "code"), sample.Abridge(codes))
 	}
 }
 

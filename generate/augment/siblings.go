@@ -1,0 +1,269 @@
+package augment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/generate/sample"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/seeded"
+)
+
+// Siblings replaces one "unspecified" label of a note by a specific code of its
+// family, and rewrites the mentions to match. Negated and family mentions stay as they are.
+//
+// Without Job.Sample, each note gets the rarest sibling that fits it. With it, the siblings are its targets.
+func Siblings(ctx context.Context, job Job, emit func(corpus.Record) error) (Report, error) {
+	r, reader, err := startRewriting(job, emit)
+	if err != nil {
+		return Report{}, err
+	}
+	s := &swapper{run: r, reader: reader, checker: sample.NewChecker(job.Table)}
+	if job.Sample != nil {
+		return r.finish(s.raiseTargets(ctx))
+	}
+	return r.finish(eachSeed(ctx, r, func(corpus.Record) bool { return true }, s.swapOnce, r.collect))
+}
+
+// A swapper is one call of Siblings.
+type swapper struct {
+	*run
+	reader  *reader
+	checker *sample.Checker
+	tiers   sync.Map // icd.Code to [][]icd.Code
+}
+
+func (s *swapper) vagueness(code icd.Code) int {
+	return strings.Count(strings.ToLower(s.Table.Title(code)), "unspecified")
+}
+
+// refines reports whether sibling says more than the unspecified code vague, of the same patient and encounter.
+func (s *swapper) refines(sibling, vague icd.Code) bool {
+	// In J18, "Pneumonia, unspecified organism", every code is unspecified, and J18.9 wholly so.
+	sharper := s.vagueness(sibling) < s.vagueness(vague) || vague != vague.Family() && s.Table.Title(vague) == s.Table.Title(vague.Family())
+	encounter := func(code icd.Code) string { return code.Undotted()[min(len(code.Undotted()), 6):] }
+	sex := s.Table.Sex(sibling)
+	return sibling != vague && sharper && (sex == icd.AnySex || sex == s.Table.Sex(vague)) &&
+		(encounter(sibling) == cmp.Or(encounter(vague), "A") || encounter(sibling) == encounter(vague)) &&
+		len(s.reader.wordingsOf(sibling).phrases) > 0
+}
+
+// tiersOf returns the codes that could replace code, in groups of equal merit, the best first.
+func (s *swapper) tiersOf(code icd.Code) [][]icd.Code {
+	if known, ok := s.tiers.Load(code); ok {
+		return known.([][]icd.Code)
+	}
+	var tiers [][]icd.Code
+	if code.WellFormed() && sample.Unspecified(s.Table, code) {
+		// The nearest heading with any: pain in an unspecified joint becomes pain in a knee, and not a stiff one.
+		var siblings []icd.Code
+		for heading, ok := code, true; ok && len(siblings) == 0; heading, ok = heading.Shorter() {
+			siblings = slices.DeleteFunc(slices.Clone(s.Table.Leaves(heading)), func(c icd.Code) bool { return !s.refines(c, code) })
+		}
+		byRank := map[int][]icd.Code{}
+		for _, sibling := range siblings {
+			rank := s.rank(sibling)
+			byRank[rank] = append(byRank[rank], sibling)
+		}
+		for _, rank := range slices.Sorted(maps.Keys(byRank)) {
+			tiers = append(tiers, byRank[rank])
+		}
+	}
+	s.tiers.Store(code, tiers)
+	return tiers
+}
+
+// rank is lowest for a wholly specific sibling, then for a zero-shot or few-shot
+// one, and then for one whose own title gives it a name, as that of an "other" code does not.
+func (s *swapper) rank(sibling icd.Code) (rank int) {
+	rank = 4 * s.vagueness(sibling)
+	if s.census.Count(sibling) > sample.DefaultOptions().FewShotMax {
+		rank += 2
+	}
+	if w := s.reader.wordingsOf(sibling); !slices.ContainsFunc(w.names, func(name concepts) bool { return name.within(w.title) }) {
+		rank++
+	}
+	return rank
+}
+
+// sharpening returns the phrases of sibling that may take the place of a vaguer mention. Unless
+// the user asked for that sibling they must build on the mention, or the story would not hold.
+func (s *swapper) sharpening(in slot, sibling icd.Code) (phrases []phrase) {
+	w, said := s.reader.wordingsOf(sibling), s.reader.conceptsOf(in.own.text)
+	for i, p := range w.phrases {
+		if said.within(w.names[i]) || strings.Contains(p.text, in.own.head) && len(said) == 1 {
+			phrases = append(phrases, p)
+		}
+	}
+	if phrases == nil && s.Sample != nil {
+		return w.phrases
+	}
+	return phrases
+}
+
+// A donor is a note with an unspecified label that it affirms.
+type donor struct {
+	corpus.Record
+	vague icd.Code
+	// slots are the affirmed mentions of vague, and open says which of them may be replaced.
+	slots []slot
+	open  []bool
+}
+
+// donors returns a donor for each label of source that is usable and has a mention to rewrite, in sort order.
+func (s *swapper) donors(source corpus.Record, usable func(icd.Code) bool) (donors []donor, err error) {
+	labels := slices.DeleteFunc(slices.Clone(source.Codes), func(code icd.Code) bool { return !usable(code) })
+	if len(labels) == 0 {
+		return nil, nil
+	}
+	mentions, err := s.reader.mentions(source)
+	slices.SortFunc(labels, icd.Compare)
+	for _, code := range labels {
+		d := donor{Record: source, vague: code}
+		for _, m := range mentions {
+			if m.code == code && m.affirmed {
+				in := newSlot(source.Text, m.Span)
+				d.slots, d.open = append(d.slots, in), append(d.open, m.replaceable && in.isBare())
+			}
+		}
+		if slices.Contains(d.open, true) {
+			donors = append(donors, d)
+		}
+	}
+	return donors, err
+}
+
+// swap returns d's note with sibling in place of its vague label, or nothing if that would not be sound.
+func (s *swapper) swap(id string, d donor, sibling icd.Code, random *rand.Rand) (h harvest) {
+	at := slices.Index(d.Codes, d.vague)
+	title := newPhrase(s.Table.Title(sibling))
+	if slices.Contains(d.Codes, sibling) || s.checker.Conflict(sibling, slices.Delete(slices.Clone(d.Codes), at, at+1)) ||
+		slices.ContainsFunc(d.slots, func(in slot) bool { return in.contradicts(title) }) {
+		return h
+	}
+	var edits []edit
+	for i, in := range d.slots {
+		if !d.open[i] {
+			continue
+		}
+		if e, fits := in.reword(s.sharpening(in, sibling), random); fits && e.follows(edits) {
+			edits = append(edits, e)
+		}
+	}
+	if len(edits) == 0 {
+		return h
+	}
+	d.Text, d.Codes = apply(d.Text, edits), slices.Clone(d.Codes)
+	d.Codes[at] = sibling
+	record := s.derived(id, d.Record)
+	if s.Sample == nil {
+		record.Targets = []icd.Code{sibling}
+	}
+	return harvest{records: []corpus.Record{record}, rewritten: len(edits)}
+}
+
+// swapOnce makes one record from source, if it can.
+func (s *swapper) swapOnce(source corpus.Record) (harvest, error) {
+	if strings.TrimSpace(source.Text) == "" {
+		return harvest{skipped: []string{noText}}, nil
+	}
+	donors, err := s.donors(source, func(code icd.Code) bool { return len(s.tiersOf(code)) > 0 })
+	if len(donors) == 0 || err != nil {
+		return harvest{skipped: []string{"the note affirms no unspecified label that has a specific sibling"}}, err
+	}
+	id := "siblings-" + source.ID
+	random := seeded.Rand(s.Seed, id)
+	for _, i := range random.Perm(len(donors)) {
+		for _, tier := range s.tiersOf(donors[i].vague) {
+			for _, j := range random.Perm(len(tier)) {
+				if h := s.swap(id, donors[i], tier[j], random); h.records != nil {
+					return h, nil
+				}
+			}
+		}
+	}
+	return harvest{skipped: []string{"no specific sibling fits the note's wording and other labels"}}, nil
+}
+
+// An offer is a donor that suits the target at the given place in the report.
+type offer struct {
+	donor
+	target int
+	lot    uint64
+}
+
+// raiseTargets finds each target's best donors, and then uses them in turn until it has enough records.
+func (s *swapper) raiseTargets(ctx context.Context) error {
+	targets := slices.Clone(s.report.Targets)
+	wanting := map[icd.Code][]int{}
+	for i, target := range targets {
+		if target.Short > 0 {
+			wanting[target.Code.Family()] = append(wanting[target.Code.Family()], i)
+		}
+	}
+	usable := func(code icd.Code) bool { return wanting[code.Family()] != nil && sample.Unspecified(s.Table, code) }
+	best := make([][]offer, len(targets))
+	keepBest := func(i int) {
+		slices.SortFunc(best[i], func(a, b offer) int {
+			return cmp.Or(sample.CompareSiblings(s.Table, targets[i].Code, a.vague, b.vague), cmp.Compare(a.lot, b.lot))
+		})
+		best[i] = best[i][:min(len(best[i]), targets[i].Short)]
+	}
+	hasUsable := func(source corpus.Record) bool { return slices.ContainsFunc(source.Codes, usable) }
+	err := eachSeed(ctx, s.run, hasUsable, func(source corpus.Record) (offers []offer, err error) {
+		donors, err := s.donors(source, usable)
+		for _, d := range donors {
+			for _, i := range wanting[d.vague.Family()] {
+				taken := slices.ContainsFunc(offers, func(o offer) bool { return o.target == i })
+				if code := targets[i].Code; !taken && s.refines(code, d.vague) && s.swapInRound(d, code, 0, map[string]bool{}).records != nil {
+					offers = append(offers, offer{d, i, seeded.Hash(s.Seed, "donor", source.ID)})
+				}
+			}
+		}
+		return offers, err
+	}, func(offers []offer) error {
+		for _, o := range offers {
+			if best[o.target] = append(best[o.target], o); len(best[o.target]) > 2*targets[o.target].Short {
+				keepBest(o.target)
+			}
+		}
+		return nil
+	})
+
+	for i := 0; i < len(targets) && err == nil; i++ {
+		keepBest(i)
+		made := map[string]bool{}
+		for turn := 0; turn < targets[i].Short && err == nil; turn++ {
+			h := harvest{skipped: []string{"no note affirms an unspecified sibling that the target can replace"}}
+			if n := len(best[i]); n > 0 {
+				h = s.swapInRound(best[i][turn%n].donor, targets[i].Code, turn/n, made)
+			}
+			err = cmp.Or(ctx.Err(), s.collect(h))
+		}
+	}
+	return err
+}
+
+// swapInRound makes d's record of the given round for target, with a text that is not in made, and adds it there.
+func (s *swapper) swapInRound(d donor, target icd.Code, round int, made map[string]bool) harvest {
+	id := fmt.Sprintf("siblings-%s-%s-%d", target, d.ID, round)
+	random := seeded.Rand(s.Seed, id)
+	for range triesPerCopy {
+		h := s.swap(id, d, target, random)
+		if h.records == nil {
+			return h
+		}
+		if record := &h.records[0]; !made[record.Text] {
+			made[record.Text], record.Repeat = true, round > 0
+			return h
+		}
+	}
+	return harvest{skipped: []string{noNewWording}}
+}

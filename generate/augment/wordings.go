@@ -1,0 +1,179 @@
+package augment
+
+import (
+	"cmp"
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/icdlab/icdlab/generate/sample"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/lexical"
+)
+
+//go:embed equivalents.txt
+var equivalentsText string
+
+var equivalents = sync.OnceValue(func() (groups [][]string) {
+	for line := range strings.Lines(equivalentsText) {
+		if !strings.HasPrefix(line, "#") {
+			groups = append(groups, strings.Split(strings.TrimSpace(line), "; "))
+		}
+	}
+	return groups
+})
+
+// wordings are the ways to write one code.
+type wordings struct {
+	// phrases can be put in a note, the more everyday first.
+	phrases []phrase
+	// title holds the concepts of the code's title, and names those of each phrase.
+	title concepts
+	names []concepts
+}
+
+// concepts are the words of a text as the index knows them, so that "renal" and "kidney" are one.
+type concepts []string
+
+func (c concepts) within(other concepts) bool {
+	return !slices.ContainsFunc(c, func(word string) bool { return !slices.Contains(other, word) })
+}
+
+func (r *reader) conceptsOf(text string) (found concepts) {
+	r.index.Read(text, func(s *lexical.Sentence) {
+		for i := range s.Len() {
+			if stem := s.Word(i).Stem; stem != "" {
+				found = append(found, stem)
+			}
+		}
+	})
+	return found
+}
+
+// confidence is the score with which the index reads text as code.
+func (r *reader) confidence(text string, code icd.Code) (score float64) {
+	for _, m := range r.index.Support(text, []icd.Code{code})[0].Own {
+		score = max(score, m.Score)
+	}
+	return score
+}
+
+// wordingsOf sifts the terms of code for its names. The publishers also list what is
+// merely coded there, and "drug-induced myoclonus" is no synonym of "myoclonus".
+func (r *reader) wordingsOf(code icd.Code) *wordings {
+	if known, ok := r.wordings.Load(code); ok {
+		return known.(*wordings)
+	}
+	w := &wordings{title: r.conceptsOf(r.table.Title(code))}
+	var texts []string
+	if code.Revision() != icd.ICD10 || code.Kind() != icd.Procedure { // no clinician writes as ICD-10-PCS does
+		texts = r.index.Phrases(code)
+		// A title such as "Paraplegia, complete" reads backwards.
+		if noun, quality, _ := strings.Cut(strings.ToLower(r.table.Title(code)), ", "); quality != "" && !strings.Contains(quality, " ") &&
+			!sample.Unspecified(r.table, code) && !strings.ContainsAny(noun, "([") && !strings.Contains(noun+quality, "other") {
+			texts = append(texts, quality+" "+noun)
+		}
+	}
+	all := make([]concepts, len(texts))
+	for i, text := range texts {
+		all[i] = r.conceptsOf(text)
+	}
+	const nearlyAsSure = 0.9
+	sure := 0.0
+	for i, text := range texts {
+		p := newPhrase(text)
+		if !p.isNatural() {
+			continue
+		}
+		score := r.confidence(text, code)
+		sure = cmp.Or(sure, nearlyAsSure*score)
+		narrower := slices.ContainsFunc(all, func(other concepts) bool { return other.within(all[i]) && !all[i].within(other) })
+		if (all[i].within(w.title) || !narrower && score >= sure) && !slices.ContainsFunc(w.phrases, p.isRewordingOf) {
+			w.phrases, w.names = append(w.phrases, p), append(w.names, all[i])
+		}
+	}
+	for _, p := range w.phrases {
+		for _, text := range variantsOf(p.text) {
+			if !slices.ContainsFunc(w.phrases, func(p phrase) bool { return p.text == text }) && r.confidence(text, code) > 0 {
+				w.phrases, w.names = append(w.phrases, newPhrase(text)), append(w.names, r.conceptsOf(text))
+			}
+		}
+	}
+	r.wordings.Store(code, w)
+	return w
+}
+
+// variantsOf returns text with each of the equivalents that it holds swapped for the others.
+// An abbreviation or a phrase with a link stands only for the whole.
+func variantsOf(text string) (variants []string) {
+	for _, group := range equivalents() {
+		var held string
+		for _, words := range group {
+			if len(words) > len(held) && strings.Contains(text, words) && strings.Contains(" "+text+" ", " "+words+" ") {
+				held = words
+			}
+		}
+		for _, words := range group {
+			if held != "" && words != held && (held == text || !isAbbreviation(words) && strings.Count(words, " ") < 2) {
+				variants = append(variants, strings.Replace(text, held, words, 1))
+			}
+		}
+	}
+	return variants
+}
+
+// synonymsOf returns the phrases of code that leave the facts as words has them. Another term of
+// the code is not enough: "flank pain" and "abdominal cramps" share a code, and differ.
+func (r *reader) synonymsOf(code icd.Code, words string) (synonyms []phrase) {
+	if known, ok := r.synonyms.Load(naming{code, words}); ok {
+		return known.([]phrase)
+	}
+	w, said, variants := r.wordingsOf(code), r.conceptsOf(words), variantsOf(strings.ToLower(words))
+	if isAbbreviation(words) {
+		variants = variantsOf(words)
+	}
+	for i, p := range w.phrases {
+		name := w.names[i]
+		same := name.within(said) && said.within(name) || slices.Contains(variants, p.text)
+		// The label vouches for the words of its title, and the publisher for an inclusion term.
+		toTitle := name.within(w.title) && said.within(name) && !slices.Contains(p.words, "and")
+		fromTitle := said.within(w.title) && r.included()[naming{code, strings.ToLower(p.text)}]
+		if same || toTitle || fromTitle {
+			synonyms = append(synonyms, p)
+		}
+	}
+	r.synonyms.Store(naming{code, strings.Clone(words)}, synonyms)
+	return synonyms
+}
+
+// A naming is some words for a code.
+type naming struct {
+	code  icd.Code
+	words string
+}
+
+// inclusionTerms returns the terms that the tabular list prints under each code, in lower case.
+func inclusionTerms(table *icd.Table) map[naming]bool {
+	terms, _ := table.Terms(icd.Diagnosis) // the index has read them already, and reported any damage
+	included := map[naming]bool{}
+	for _, term := range terms {
+		if term.Source == "inclusion" || term.Source == "includes" {
+			included[naming{term.Code, strings.ToLower(strings.TrimSuffix(term.Text, " NOS"))}] = true
+		}
+	}
+	return included
+}
+
+// namesOnly reports whether words are a whole name of code, and say nothing more that a swap would lose.
+func (r *reader) namesOnly(code icd.Code, words string) bool {
+	if known, ok := r.named.Load(naming{code, words}); ok {
+		return known.(bool)
+	}
+	w, said := r.wordingsOf(code), r.conceptsOf(words)
+	answer := !strings.ContainsAny(words, ",;:()") && newPhrase(words).isNoun() && slices.ContainsFunc(w.names, func(name concepts) bool {
+		return name.within(said) && said.within(slices.Concat(name, w.title))
+	})
+	r.named.Store(naming{code, strings.Clone(words)}, answer)
+	return answer
+}
