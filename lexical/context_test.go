@@ -63,8 +63,6 @@ func TestNegExKit(t *testing.T) {
 	for i, name := range []string{"tuned", "held-out"} {
 		h := halves[i]
 		f1 := 2 * h.right / (h.predicted + h.gold)
-		if i == 1 {
-			continue
 		t.Logf("%s half: %.0f rows, precision %.3f, recall %.3f, F1 %.3f", name, h.rows, h.right/h.predicted, h.right/h.gold, f1)
 		if f1 < 0.95 {
 			t.Errorf("F1 on the %s half is %.3f, under 0.95", name, f1)
