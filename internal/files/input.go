@@ -11,10 +11,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/icdlab/icdlab/internal/gunzip"
 )
 
 // Standard is the path that stands for standard input or output.
@@ -42,14 +43,15 @@ func Open(path string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	var unpacked io.ReadCloser
+	var unpacked io.Reader
+	release := func() { file.Close() }
 	switch extension(path) {
 	case ".gz":
-		unpacked, err = gzip.NewReader(bufio.NewReaderSize(raw, 128<<10))
+		unpacked, err = gunzip.NewReader(raw)
 	case ".zst":
 		var decoder *zstd.Decoder
 		if decoder, err = zstd.NewReader(raw); err == nil {
-			unpacked = decoder.IOReadCloser()
+			unpacked, release = decoder, func() { decoder.Close(); file.Close() }
 		}
 	default:
 		return readCloser{raw, file}, nil
@@ -58,7 +60,7 @@ func Open(path string) (io.ReadCloser, error) {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", path, damaged(err))
 	}
-	return newReadAhead(explained{unpacked}, func() { unpacked.Close(); file.Close() }), nil
+	return newReadAhead(explained{unpacked}, release), nil
 }
 
 // OpenAt is [Open] for formats that are not read from front to back.

@@ -1,0 +1,50 @@
+package delimited
+
+import (
+	"bytes"
+	"encoding/csv"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// A tiny buffer puts its edge at every place in a row.
+func TestReadsWhatTheStandardLibraryWrites(t *testing.T) {
+	field := rapid.StringOf(rapid.SampledFrom([]rune("ab ,\"\n;")))
+	rapid.Check(t, func(t *rapid.T) {
+		rows := rapid.SliceOf(rapid.SliceOf(field)).Draw(t, "rows")
+		for i := range rows {
+			rows[i] = append(rows[i], "x")
+		}
+		var file bytes.Buffer
+		w := csv.NewWriter(&file)
+		r := &Reader{source: &file, separator: ',', storage: make([]byte, rapid.IntRange(1, 9).Draw(t, "buffer"))}
+		if w.UseCRLF = rapid.Bool().Draw(t, "CRLF"); w.UseCRLF {
+			r.newline = "\r\n"
+		}
+		w.WriteAll(rows)
+		var got [][]string
+		for r.Next() {
+			row := make([]string, r.Len())
+			for i := range row {
+				row[i] = string(r.Field(i))
+			}
+			got = append(got, row)
+		}
+		if r.Err() != nil || !slices.EqualFunc(got, rows, slices.Equal) {
+			t.Fatalf("got %q, %v", got, r.Err())
+		}
+	})
+}
+
+func TestRefusesAnEndlessRow(t *testing.T) {
+	r, err := Open(strings.NewReader("id\n\""+strings.Repeat("x", MaxRowBytes)), "big.csv", func(names []string) bool { return names[0] == "id" })
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.Next() || r.Err() == nil || !strings.HasPrefix(r.Err().Error(), "big.csv:2: the row is over 64 MB") {
+		t.Errorf("got %v", r.Err())
+	}
+}
