@@ -59,14 +59,14 @@ def time_sample(work: Path, notes: list[dict[str, str]]) -> None:
 
 
 def time_augment(work: Path, notes: list[dict[str, str]]) -> None:
-    corpus, copies = work / "notes.jsonl", 50
+    corpus, copies = work / "notes.jsonl", 100
     with corpus.open("wb") as out:
         for copy, note in itertools.product(range(copies), notes):
             out.write(orjson.dumps(note | {"id": f"{note['id']}-{copy}"}) + b"\n")
     megabytes = copies * sum(len(note["text"].encode()) for note in notes) / 1e6
     print(f"\n| `augment`, {megabytes:.0f} MB of notes | Time | CPU | MB a second | Peak MB |\n|---|--:|--:|--:|--:|")
     for method in ["synonyms", "siblings"]:
-        run = measure([ICDLAB, "augment", method, "--corpus", corpus, "--out", work / "new.jsonl"], REPEATS)
+        run = measure([ICDLAB, "augment", method, "--corpus", corpus, "--out", work / "new.jsonl"])
         print(
             f"| `{method}` | {run.seconds:.2f} s | {run.cpu_seconds:.2f} s "
             f"| {megabytes / run.seconds:.0f} | {run.peak_mb:.0f} |"

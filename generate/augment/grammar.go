@@ -48,10 +48,8 @@ type phrase struct {
 }
 
 func newPhrase(text string) phrase {
-	p, linked := phrase{text: text}, false
-	for _, letters := range lexical.Words(text) {
-		word := string(letters)
-		p.words = append(p.words, word)
+	p, linked := phrase{text: text, words: appendWords(nil, text)}, false
+	for _, word := range p.words {
 		if links[word] {
 			linked = p.head != ""
 			continue
@@ -62,6 +60,13 @@ func newPhrase(text string) phrase {
 		}
 	}
 	return p
+}
+
+func appendWords(words []string, text string) []string {
+	for _, letters := range lexical.Words(text) {
+		words = append(words, string(letters))
+	}
+	return words
 }
 
 func endsInAny(word string, endings ...string) bool {
@@ -96,9 +101,10 @@ func isAbbreviation(text string) bool {
 // A slot is a mention and the words around it in its sentence.
 type slot struct {
 	lexical.Span
-	text              string
-	own               phrase
-	preceding, around phrase
+	text string
+	own  phrase
+	// preceding and around hold words in lower case.
+	preceding, around []string
 	// next is the word that follows with only space between, and qualified says that the one before describes the mention.
 	next      string
 	qualified bool
@@ -113,11 +119,12 @@ func newSlot(text string, span lexical.Span) slot {
 	if end := strings.IndexAny(after, ".;\n"); end >= 0 {
 		after = after[:end]
 	}
-	s := slot{Span: span, text: text, own: newPhrase(span.In(text)), preceding: newPhrase(before), around: newPhrase(before + " " + after)}
+	s := slot{Span: span, text: text, own: newPhrase(span.In(text)), preceding: appendWords(make([]string, 0, 24), before)}
+	s.around = appendWords(s.preceding, after)
 	after = strings.TrimLeft(after, " ")
 	s.next = strings.ToLower(after[:len(after)-len(strings.TrimLeftFunc(after, unicode.IsLetter))])
-	if n := len(s.preceding.words); n > 0 && strings.HasSuffix(strings.ToLower(before), s.preceding.words[n-1]+" ") {
-		word := s.preceding.words[n-1]
+	if n := len(s.preceding); n > 0 && strings.HasSuffix(strings.ToLower(before), s.preceding[n-1]+" ") {
+		word := s.preceding[n-1]
 		s.qualified = !links[word] && !followers[word] && !openers[word] && !endsInAny(word, "ed", "ing")
 	}
 	return s
@@ -145,7 +152,7 @@ func (s slot) continued() bool { return s.next == "of" || s.next == "due" || s.n
 func (s slot) isBare() bool {
 	rest := s.text[s.End:]
 	measured := strings.HasPrefix(rest, " of ") && len(rest) > 4 && unicode.IsDigit(rune(rest[4]))
-	return !s.qualified && (!s.continued() || measured) && !slices.Contains(s.preceding.words, "no") && !slices.Contains(s.preceding.words, "not")
+	return !s.qualified && (!s.continued() || measured) && !slices.Contains(s.preceding, "no") && !slices.Contains(s.preceding, "not")
 }
 
 // contradicts reports whether p says "left" where the sentence says "right", or the like.
@@ -154,7 +161,7 @@ func (s slot) contradicts(p phrase) bool {
 		for _, word := range qualities {
 			other := func(said string) bool { return said != word && slices.Contains(qualities, said) }
 			if slices.Contains(p.words, word) && !slices.Contains(s.own.words, word) &&
-				(slices.ContainsFunc(s.around.words, other) || slices.ContainsFunc(s.own.words, other)) {
+				(slices.ContainsFunc(s.around, other) || slices.ContainsFunc(s.own.words, other)) {
 				return true
 			}
 		}
@@ -165,7 +172,9 @@ func (s slot) contradicts(p phrase) bool {
 // fit returns p as it would stand in s, or false if it would change nothing or read badly.
 func (s slot) fit(p phrase) (string, bool) {
 	stutters := slices.ContainsFunc(p.stems, func(stem string) bool {
-		return !slices.Contains(s.own.stems, stem) && slices.Contains(s.around.stems, stem)
+		return !slices.Contains(s.own.stems, stem) && slices.ContainsFunc(s.around, func(word string) bool {
+			return strings.HasPrefix(word, stem[:min(len(stem), 1)]) && lexical.Stem(word) == stem
+		})
 	})
 	linked := p.head != p.words[len(p.words)-1]
 	// Not "sinus rapid heart beat", nor "loss of weight of 14 kg".
@@ -187,7 +196,7 @@ func (s slot) fit(p phrase) (string, bool) {
 	switch upper := s.own.text == strings.ToUpper(s.own.text); {
 	case upper && !isAbbreviation(s.own.text):
 		text = strings.ToUpper(text)
-	case unicode.IsUpper(opening) && len(s.preceding.words) == 0:
+	case unicode.IsUpper(opening) && len(s.preceding) == 0:
 		text = string(unicode.ToUpper(first)) + text[size:]
 	}
 	return text, true
@@ -215,8 +224,8 @@ func (s slot) reword(phrases []phrase, random *rand.Rand) (edit, bool) {
 
 // withArticle returns the edit that puts words in s, and makes an "a" or "an" before them agree.
 func (s slot) withArticle(words string) edit {
-	if n := len(s.preceding.words); n > 0 {
-		article := s.preceding.words[n-1]
+	if n := len(s.preceding); n > 0 {
+		article := s.preceding[n-1]
 		start := s.Start - len(article) - 1
 		// A capital A in mid-sentence is a type, as in hepatitis A.
 		if (article == "a" || article == "an") && start >= 0 && strings.EqualFold(s.text[start:s.Start], article+" ") && (s.text[start] == 'a' || n == 1) {

@@ -95,8 +95,8 @@ func (s *swapper) rank(sibling icd.Code) (rank int) {
 
 // sharpening returns the phrases of sibling that may take the place of a vaguer mention. Unless
 // the user asked for that sibling they must build on the mention, or the story would not hold.
-func (s *swapper) sharpening(in slot, sibling icd.Code) (phrases []phrase) {
-	w, said := s.reader.wordingsOf(sibling), s.reader.conceptsOf(in.own.text)
+func (s *swapper) sharpening(in slot, said concepts, sibling icd.Code) (phrases []phrase) {
+	w := s.reader.wordingsOf(sibling)
 	for i, p := range w.phrases {
 		if said.within(w.names[i]) || strings.Contains(p.text, in.own.head) && len(said) == 1 {
 			phrases = append(phrases, p)
@@ -112,9 +112,9 @@ func (s *swapper) sharpening(in slot, sibling icd.Code) (phrases []phrase) {
 type donor struct {
 	corpus.Record
 	vague icd.Code
-	// slots are the affirmed mentions of vague, and open says which of them may be replaced.
+	// slots are the affirmed mentions of vague, and open holds the concepts of those that may be replaced.
 	slots []slot
-	open  []bool
+	open  []concepts
 }
 
 // donors returns a donor for each label of source that is usable and has a mention to rewrite, in sort order.
@@ -130,10 +130,14 @@ func (s *swapper) donors(source corpus.Record, usable func(icd.Code) bool) (dono
 		for _, m := range mentions {
 			if m.code == code && m.affirmed {
 				in := newSlot(source.Text, m.Span)
-				d.slots, d.open = append(d.slots, in), append(d.open, m.replaceable && in.isBare())
+				var said concepts
+				if m.replaceable && in.isBare() {
+					said = s.reader.conceptsOf(in.own.text)
+				}
+				d.slots, d.open = append(d.slots, in), append(d.open, said)
 			}
 		}
-		if slices.Contains(d.open, true) {
+		if slices.ContainsFunc(d.open, func(said concepts) bool { return said != nil }) {
 			donors = append(donors, d)
 		}
 	}
@@ -143,21 +147,20 @@ func (s *swapper) donors(source corpus.Record, usable func(icd.Code) bool) (dono
 // swap returns d's note with sibling in place of its vague label, or nothing if that would not be sound.
 func (s *swapper) swap(id string, d donor, sibling icd.Code, random *rand.Rand) (h harvest) {
 	at := slices.Index(d.Codes, d.vague)
-	title := newPhrase(s.Table.Title(sibling))
-	if slices.Contains(d.Codes, sibling) || s.checker.Conflict(sibling, slices.Delete(slices.Clone(d.Codes), at, at+1)) ||
-		slices.ContainsFunc(d.slots, func(in slot) bool { return in.contradicts(title) }) {
+	title := s.reader.wordingsOf(sibling).titleWords
+	if slices.Contains(d.Codes, sibling) || slices.ContainsFunc(d.slots, func(in slot) bool { return in.contradicts(title) }) {
 		return h
 	}
 	var edits []edit
 	for i, in := range d.slots {
-		if !d.open[i] {
+		if d.open[i] == nil {
 			continue
 		}
-		if e, fits := in.reword(s.sharpening(in, sibling), random); fits && e.follows(edits) {
+		if e, fits := in.reword(s.sharpening(in, d.open[i], sibling), random); fits && e.follows(edits) {
 			edits = append(edits, e)
 		}
 	}
-	if len(edits) == 0 {
+	if len(edits) == 0 || s.checker.Conflict(sibling, slices.Delete(slices.Clone(d.Codes), at, at+1)) {
 		return h
 	}
 	d.Text, d.Codes = apply(d.Text, edits), slices.Clone(d.Codes)

@@ -29,8 +29,9 @@ type wordings struct {
 	// phrases can be put in a note, the more everyday first.
 	phrases []phrase
 	// title holds the concepts of the code's title, and names those of each phrase.
-	title concepts
-	names []concepts
+	title      concepts
+	names      []concepts
+	titleWords phrase
 }
 
 // concepts are the words of a text as the index knows them, so that "renal" and "kidney" are one.
@@ -65,7 +66,7 @@ func (r *reader) wordingsOf(code icd.Code) *wordings {
 	if known, ok := r.wordings.Load(code); ok {
 		return known.(*wordings)
 	}
-	w := &wordings{title: r.conceptsOf(r.table.Title(code))}
+	w := &wordings{title: r.conceptsOf(r.table.Title(code)), titleWords: newPhrase(r.table.Title(code))}
 	var texts []string
 	if code.Revision() != icd.ICD10 || code.Kind() != icd.Procedure { // no clinician writes as ICD-10-PCS does
 		texts = r.index.Phrases(code)

@@ -1,6 +1,8 @@
 package sample
 
 import (
+	"context"
+	"iter"
 	"slices"
 
 	"github.com/icdlab/icdlab/corpus"
@@ -51,11 +53,16 @@ func TakeCensus(records corpus.Records) (*Census, error) {
 		return &Census{}, nil
 	}
 	c := &Census{index: map[icd.Code]int32{}, heldOut: map[string]bool{}}
-	for record, err := range records {
-		if err != nil {
-			return nil, err
+	// Counting takes a third as long as reading, so it runs beside it.
+	count := func(batch []entry) error {
+		for i := range batch {
+			c.add(&batch[i])
 		}
-		c.add(record)
+		return nil
+	}
+	pass := func(_ context.Context, batch []entry) ([]entry, error) { return batch, nil }
+	if err := corpus.Map(context.Background(), 1, batches(records), pass, count); err != nil {
+		return nil, err
 	}
 	shared := map[string]bool{}
 	c.seeds = slices.DeleteFunc(c.seeds, func(s seedRecord) bool {
@@ -68,7 +75,35 @@ func TakeCensus(records corpus.Records) (*Census, error) {
 	return c, nil
 }
 
-func (c *Census) add(record corpus.Record) {
+// An entry is what a census needs of a record.
+type entry struct {
+	ID, Patient       string
+	Split             corpus.Split
+	Codes             []icd.Code
+	Public, Synthetic bool
+}
+
+func batches(records corpus.Records) iter.Seq2[[]entry, error] {
+	const size = 512
+	return func(yield func([]entry, error) bool) {
+		batch := make([]entry, 0, size)
+		for r, err := range records {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if batch = append(batch, entry{r.ID, r.Patient, r.Split, r.Codes, r.Public, r.Synthetic}); len(batch) == size {
+				if !yield(batch, nil) {
+					return
+				}
+				batch = make([]entry, 0, size)
+			}
+		}
+		yield(batch, nil)
+	}
+}
+
+func (c *Census) add(record *entry) {
 	if record.Synthetic {
 		c.totals.Synthetic++
 		return

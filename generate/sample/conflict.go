@@ -9,10 +9,11 @@ import (
 )
 
 // A Checker tells which codes one patient can't have together, by Excludes1 or
-// by sex. It asks the table about each code once, and is safe for concurrent use.
+// by sex. It asks the table each question once, and is safe for concurrent use.
 type Checker struct {
 	table  *icd.Table
 	traits sync.Map // icd.Code to *traits
+	pairs  sync.Map // [2]*traits to whether Excludes1 rules them out
 }
 
 // NewChecker returns a Checker for the codes of table.
@@ -65,7 +66,18 @@ func (c *Checker) traitsOf(code icd.Code) *traits {
 }
 
 func (c *Checker) conflict(a, b *traits) bool {
-	return !a.sex.Fits(b.sex) || (a.names[b.zone] || b.names[a.zone]) && c.table.Conflict(a.code, b.code)
+	if !a.sex.Fits(b.sex) {
+		return true
+	}
+	if !a.names[b.zone] && !b.names[a.zone] {
+		return false
+	}
+	answer, known := c.pairs.Load([2]*traits{a, b})
+	if !known {
+		answer = c.table.Conflict(a.code, b.code)
+		c.pairs.Store([2]*traits{a, b}, answer)
+	}
+	return answer.(bool)
 }
 
 // admit takes candidates in order, up to limit unless that is 0. It passes

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
@@ -22,6 +23,16 @@ var ErrNoInput = errors.New("give --corpus, or name codes with --targets or --fa
 // Draw returns label sets for the rare codes of records, whose text it does not
 // need. Records may be nil if options name targets or families.
 func Draw(records corpus.Records, table *icd.Table, options Options, seed int64) ([]corpus.Record, Report, error) {
+	// A table unpacks each part on first use, which can happen while the corpus is read.
+	var unpacking sync.WaitGroup
+	defer unpacking.Wait()
+	unpacking.Go(func() {
+		for code := range table.All(icd.Diagnosis) {
+			table.Title(code)
+			table.Excludes1(code)
+			break
+		}
+	})
 	census, err := TakeCensus(records)
 	if err != nil {
 		return nil, Report{}, err
