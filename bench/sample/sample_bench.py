@@ -53,7 +53,8 @@ def time_sample(work: Path, notes: list[dict[str, str]]) -> None:
             raise RuntimeError("icdlab and the peer chose different targets")
         print(
             f"| {name} | {len(targets_of(ours))} | {peer.seconds:.2f} s | {falis.seconds:.2f} s "
-            f"| {peer.seconds / falis.seconds:.1f} | {default.seconds:.2f} s | {peer.peak_mb:.0f}, {falis.peak_mb:.0f} |"
+            f"| {peer.seconds / falis.seconds:.1f} | {default.seconds:.2f} s "
+            f"| {peer.peak_mb:.0f}, {falis.peak_mb:.0f} |"
         )
     corpus.unlink()
 
