@@ -64,6 +64,7 @@ type Cache struct {
 	mu                      sync.Mutex
 	db                      *sql.DB
 	selectReply, storeReply *sql.Stmt
+	inSnapshot              bool
 	writes                  writeQueue
 }
 
@@ -117,7 +118,7 @@ func createPrivate(path string) error {
 
 func openCache(path string, readOnly bool) (*Cache, error) {
 	// With WAL, NORMAL survives a killed process. A power cut may lose the last replies, but not the file.
-	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {fmt.Sprintf("busy_timeout(%d)", lockWait.Milliseconds()), "synchronous(NORMAL)"}}
+	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {fmt.Sprintf("busy_timeout(%d)", lockWait.Milliseconds()), "synchronous(NORMAL)", "cache_size(-8000)"}}
 	if readOnly {
 		settings.Set("immutable", "1")
 	}
@@ -185,10 +186,28 @@ func (c *Cache) create() error {
 	})
 }
 
+// snapshot lets the reads until the next write or miss share one lock on the file, where each would take its own.
+func (c *Cache) snapshot() error {
+	_, err := c.db.Exec(`BEGIN`)
+	c.inSnapshot = err == nil
+	return c.explain(err)
+}
+
+func (c *Cache) endSnapshot() (err error) {
+	if c.inSnapshot {
+		_, err = c.db.Exec(`COMMIT`)
+		c.inSnapshot = false
+	}
+	return err
+}
+
 // transact makes all of work's changes or none.
 func (c *Cache) transact(work func(*sql.Tx) error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err := c.endSnapshot(); err != nil {
+		return err
+	}
 	tx, err := c.db.Begin()
 	if err != nil {
 		return err

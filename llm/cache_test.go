@@ -100,6 +100,14 @@ func TestClientsThatShareACacheAgree(t *testing.T) {
 	equal(t, "replies", seen, [4]string{seen[0], seen[0], seen[0], seen[0]})
 }
 
+func TestAReplayDoesNotBlockARecording(t *testing.T) {
+	cfg := filled(t, 1)
+	replay := open(t, offline(cfg))
+	complete(t, replay, ask("note 0"))
+	complete(t, open(t, cfg), ask("note 1"))
+	complete(t, replay, ask("note 1"))
+}
+
 func TestOtherFilesAreLeftAlone(t *testing.T) {
 	database := func(statement string) func(string) {
 		return func(path string) {
@@ -173,7 +181,7 @@ func TestAFullDiskStopsTheRunAndLosesNothing(t *testing.T) {
 }
 
 func TestExportWithholdsRestrictedReplies(t *testing.T) {
-	client := open(t, filled(t, 3))
+	client := open(t, offline(filled(t, 3)))
 	_, counts := exported(t, client.cache.Export, ExportOptions{})
 	equal(t, "at first", counts, Exported{Withheld: 3})
 

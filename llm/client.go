@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
@@ -97,6 +98,11 @@ func (c Config) openCache() (*Cache, error) {
 	if c.DryRun && errors.Is(err, ErrNotCached) {
 		return OpenCache(InMemory)
 	}
+	if err == nil && c.Offline {
+		if err = cache.snapshot(); err != nil {
+			cache.Close()
+		}
+	}
 	return cache, err
 }
 
@@ -111,8 +117,13 @@ func (c *Client) Close() error {
 	return nil
 }
 
-// Concurrency returns the most calls that c has in flight, and so how many goroutines should feed it.
-func (c *Client) Concurrency() int { return c.cfg.Concurrency }
+// Concurrency returns how many goroutines should feed c: one for each call in flight or, offline, for each core.
+func (c *Client) Concurrency() int {
+	if c.cfg.Offline {
+		return runtime.GOMAXPROCS(0)
+	}
+	return c.cfg.Concurrency
+}
 
 // Config returns the settings in force. Offline, they name the model that was found in the cache.
 func (c *Client) Config() Config { return c.cfg }

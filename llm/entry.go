@@ -53,6 +53,11 @@ func (c *Cache) get(key Key) (e entry, found bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e, err = readEntry(c.selectReply, key)
+	if c.inSnapshot && (errors.Is(err, sql.ErrNoRows) || e.failure != "") { // another process may have the reply by now
+		if err = c.endSnapshot(); err == nil {
+			e, err = readEntry(c.selectReply, key)
+		}
+	}
 	if errors.Is(err, sql.ErrNoRows) {
 		return e, false, nil
 	}

@@ -14,10 +14,10 @@ import (
 func TestLive(t *testing.T) {
 	cfg := DefaultConfig()
 	cfg.BaseURL, cfg.Model, cfg.Cache = sharedtest.Env(t, "ICDLAB_TEST_URL"), "SmolLM2-135M-Instruct", filepath.Join(t.TempDir(), "cache.db")
-	cfg.Temperature = "0"
 	client := open(t, cfg)
 
 	r := ask("Is gout a disease?")
+	r.Temperature = new(0.0)
 	r.Schema = json.RawMessage(`{"type":"object","properties":{"answer":{"enum":["yes","no"]}},"required":["answer"],"additionalProperties":false}`)
 	reply := complete(t, client, r)
 	if !json.Valid([]byte(reply.Text)) || reply.Model != cfg.Model || reply.Usage.PromptTokens == 0 {

@@ -16,7 +16,20 @@ HERE = Path(__file__).resolve().parent
 WORK = Path(os.environ.get("BENCH_WORK", HERE.parent / ".work")).resolve() / "client"
 ICDLAB = os.environ.get("ICDLAB", "icdlab")
 CLIENTS = ["icdlab", "openai", "litellm"]
-WORDS = ["patient", "admitted", "with", "chest", "pain", "fever", "was", "given", "fluids", "and", "discharged", "stable"]
+WORDS = [
+    "patient",
+    "admitted",
+    "with",
+    "chest",
+    "pain",
+    "fever",
+    "was",
+    "given",
+    "fluids",
+    "and",
+    "discharged",
+    "stable",
+]
 CACHE = WORK / "cache.db"
 
 
@@ -44,7 +57,19 @@ def output(client: str) -> Path:
 
 
 def code(path: Path, *flags: str) -> list[str | Path]:
-    return [ICDLAB, "code", "--coder=direct", "--notes", path, "--out", output("icdlab"), "--cache", CACHE, "--model=fake", *flags]
+    return [
+        ICDLAB,
+        "code",
+        "--coder=direct",
+        "--notes",
+        path,
+        "--out",
+        output("icdlab"),
+        "--cache",
+        CACHE,
+        "--model=fake",
+        *flags,
+    ]
 
 
 def run(client: str, count: int, concurrency: int, limit: int = 0, declared: int = 0) -> Run:
@@ -58,7 +83,9 @@ def run(client: str, count: int, concurrency: int, limit: int = 0, declared: int
                 old.unlink()
             process = measure(code(path, f"--base-url={url}", f"--concurrency={concurrency}", f"--rpm={declared}"))
         else:
-            process = measure([sys.executable, HERE / "peer_client.py", client, url, path, out, str(concurrency), str(declared)])
+            process = measure(
+                [sys.executable, HERE / "peer_client.py", client, url, path, out, str(concurrency), str(declared)]
+            )
         counts = json.loads(server.communicate()[0])
     done = sum(json.loads(line)["status"] == "ok" for line in out.read_text().splitlines())
     return Run(process, dropped=count - done, **counts)
@@ -80,7 +107,14 @@ def speed() -> None:
         idle, busy = run(client, 1, 16), run(client, count, 16)
         assert busy.dropped == 0
         each = (busy.process.cpu_seconds - idle.process.cpu_seconds) / count
-        row(client, count, f"{1000 * each:.2f}", f"{count / busy.seconds:.0f}", f"{idle.process.cpu_seconds:.2f}", f"{busy.process.peak_mb:.0f}")
+        row(
+            client,
+            count,
+            f"{1000 * each:.2f}",
+            f"{count / busy.seconds:.0f}",
+            f"{idle.process.cpu_seconds:.2f}",
+            f"{busy.process.peak_mb:.0f}",
+        )
 
 
 def limits() -> None:
