@@ -4,10 +4,10 @@ import "math"
 
 const (
 	// nearDuplicate is the Jaccard similarity, over runs of three words, from which two notes are much the same.
-	nearDuplicate = 0.7
-	sketchShingle = 3
-	bins, bands   = 128, 24
-	bandWidth     = 4
+	nearDuplicate    = 0.7
+	sketchShingle    = 3
+	bands, bandWidth = 24, 4
+	bins             = bands * bandWidth
 )
 
 // A sketch holds the least hash in each of its bins, or 0: a one-permutation MinHash.

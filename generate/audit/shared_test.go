@@ -1,0 +1,48 @@
+package audit
+
+import (
+	"testing"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/corpus/table"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/sharedtest"
+)
+
+func sharedNotes(t testing.TB, name string) []corpus.Record {
+	notes, err := corpus.Collect(table.Read(sharedtest.Path(t, "corpora", name), corpus.ReadOptions{Revision: icd.ICD10}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return notes
+}
+
+// TestFalseAlarms prints, with -v, the figures in docs/audit.md. Coders gave these labels, so any alarm counts as false.
+func TestFalseAlarms(t *testing.T) {
+	counts := map[icd.Kind]Counts{icd.Diagnosis: {}, icd.Procedure: {}}
+	for _, note := range sharedNotes(t, "codiesp-en-dev.jsonl") {
+		for code, finding := range testAuditor().Labels(note) {
+			counts[code.Kind()][finding.Verdict]++
+		}
+	}
+	for kind, c := range counts {
+		t.Logf("%s: %d alarms on %d labels: %s", kind, c.Unsupported(), c.Total(), c)
+	}
+	if c := counts[icd.Diagnosis]; c.Unsupported()*5 > c.Total()*2 {
+		t.Errorf("too many alarms on diagnoses: %s", c)
+	}
+}
+
+func BenchmarkRun(b *testing.B) {
+	notes, size := sharedNotes(b, "codiesp-en-train.jsonl"), 0
+	for _, note := range notes {
+		size += len(note.Text)
+	}
+	auditor := testAuditor()
+	b.SetBytes(int64(size))
+	for b.Loop() {
+		if _, err := auditor.Run(b.Context(), corpus.Stream(notes), Job{}, func(corpus.Record) error { return nil }); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
