@@ -1,6 +1,7 @@
 // Package audit checks that notes say what their labels say.
 //
-// An [Auditor] gives each label a verdict, with the words that it rests on.
+// An [Auditor] gives each label a verdict, with the words that it rests on, and flags
+// a note's other faults. A [Judge] asks a model about what rules can't settle.
 package audit
 
 import (
@@ -19,9 +20,9 @@ func Backs(verdict corpus.Verdict) bool {
 
 // An Auditor judges notes by rules. It is safe for concurrent use.
 type Auditor struct {
-	table  *icd.Table
-	index  *lexical.Index
-	titles sync.Map // icd.Code → *title
+	table *icd.Table
+	index *lexical.Index
+	known sync.Map // icd.Code → *title
 }
 
 // New returns an Auditor that reads notes with index, which must be of table.
@@ -30,20 +31,32 @@ func New(table *icd.Table, index *lexical.Index) *Auditor {
 }
 
 func (a *Auditor) title(code icd.Code) *title {
-	t, ok := a.titles.Load(code)
+	t, ok := a.known.Load(code)
 	if !ok {
-		t, _ = a.titles.LoadOrStore(code, newTitle(a.table.Title(code)))
+		t, _ = a.known.LoadOrStore(code, newTitle(a.table.Title(code)))
 	}
 	return t.(*title)
 }
 
+// titles are those of one note's labels, in their order.
+type titles []*title
+
+func (a *Auditor) titlesOf(codes []icd.Code) titles {
+	ts := make(titles, len(codes))
+	for i, code := range codes {
+		ts[i] = a.title(code)
+	}
+	return ts
+}
+
 // Labels returns a finding for each of the note's codes, from its [Auditor.Narrative] alone.
 func (a *Auditor) Labels(note corpus.Record) map[icd.Code]corpus.Finding {
-	text := a.Narrative(note)
+	ts := a.titlesOf(note.Codes)
+	text := ts.narrative(note)
 	r := reading{Auditor: a, text: text, folded: fold(text), labels: note.Codes}
 	findings := make(map[icd.Code]corpus.Finding, len(note.Codes))
 	for i, support := range a.index.Support(text, note.Codes) {
-		findings[note.Codes[i]] = r.find(a.title(note.Codes[i]), support)
+		findings[note.Codes[i]] = r.find(ts[i], support)
 	}
 	return findings
 }

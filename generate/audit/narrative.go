@@ -5,14 +5,15 @@ import (
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
-	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/parse"
 )
 
 // Narrative returns the note's text with all that only lists its labels turned into
 // spaces, so that ranges keep their meaning: lists of discharge diagnoses, and titles
 // that are copied out above the first sentence.
-func (a *Auditor) Narrative(note corpus.Record) string {
+func (a *Auditor) Narrative(note corpus.Record) string { return a.titlesOf(note.Codes).narrative(note) }
+
+func (ts titles) narrative(note corpus.Record) string {
 	lined := note.Text
 	for _, heading := range []string{"DISCHARGE DIAGNOS", "Discharge Diagnos", "Discharge diagnos"} {
 		lined = strings.ReplaceAll(lined, ". "+heading, ".\n"+heading) // of a note that has lost its line breaks
@@ -22,9 +23,9 @@ func (a *Auditor) Narrative(note corpus.Record) string {
 		lists = append(lists, note.Closing)
 	}
 	for i, list := range lists {
-		lists[i].End = list.Start + a.listLength(note, list.In(note.Text))
+		lists[i].End = list.Start + ts.listLength(list.In(note.Text))
 	}
-	if lists = append(lists, a.openingList(note)...); len(lists) == 0 {
+	if lists = append(lists, ts.openingList(note.Text)...); len(lists) == 0 {
 		return note.Text
 	}
 	text := []byte(note.Text)
@@ -43,10 +44,10 @@ const shortestSentence = 6
 
 // listLength returns how much of text, which opens with a list's heading, is that list.
 // A small model may put the list first, and go on to its story without another heading.
-func (a *Auditor) listLength(note corpus.Record, text string) (length int) {
+func (ts titles) listLength(text string) (length int) {
 	for line := range strings.Lines(text) {
 		trimmed := strings.TrimSpace(line)
-		if length > 0 && strings.Contains(trimmed+" ", ". ") && !isItem(trimmed) && !hasLabel(trimmed) && a.ownWords(note, line, 2*shortestSentence) == 2*shortestSentence {
+		if length > 0 && strings.Contains(trimmed+" ", ". ") && !isItem(trimmed) && !hasLabel(trimmed) && ts.ownWords(line, 2*shortestSentence) == 2*shortestSentence {
 			break
 		}
 		length += len(line)
@@ -55,9 +56,9 @@ func (a *Auditor) listLength(note corpus.Record, text string) (length int) {
 }
 
 // openingList returns the lines before the first sentence that hold titles and little else.
-func (a *Auditor) openingList(note corpus.Record) (lines []corpus.Span) {
+func (ts titles) openingList(text string) (lines []corpus.Span) {
 	at, inStory := 0, false
-	for line := range strings.Lines(note.Text) {
+	for line := range strings.Lines(text) {
 		span := corpus.Span{Start: at, End: at + len(line)}
 		at, line = span.End, strings.TrimSpace(line)
 		// A copied line of the grounded prompt has more than titles.
@@ -65,7 +66,7 @@ func (a *Auditor) openingList(note corpus.Record) (lines []corpus.Span) {
 			lines = append(lines, span)
 			continue
 		}
-		switch own := a.ownWords(note, line, shortestSentence); {
+		switch own := ts.ownWords(line, shortestSentence); {
 		case own == shortestSentence:
 			return lines
 		case line == "":
@@ -75,7 +76,7 @@ func (a *Auditor) openingList(note corpus.Record) (lines []corpus.Span) {
 		case own > 0:
 		case hasLabel(line):
 			lines, inStory = append(lines, span), false
-		case !inStory && (isItem(line) || !strings.HasSuffix(line, ".") && at < len(note.Text)):
+		case !inStory && (isItem(line) || !strings.HasSuffix(line, ".") && at < len(text)):
 			lines = append(lines, span)
 		}
 	}
@@ -106,14 +107,11 @@ func hasLabel(line string) bool {
 }
 
 // ownWords counts, up to limit, the words of line that belong neither to a list nor to a label's title.
-func (a *Auditor) ownWords(note corpus.Record, line string, limit int) (own int) {
+func (ts titles) ownWords(line string, limit int) (own int) {
 	const enoughBytes = 1000
 	for word := range strings.FieldsSeq(fold(line[:min(len(line), enoughBytes)])) {
-		inTitle := func(code icd.Code) bool {
-			whole := a.title(code).whole
-			return whole != nil && slices.Contains(whole[0], word)
-		}
-		if word[0] <= '9' || slices.Contains(listLabels, word) || slices.Contains(listFillers, word) || slices.ContainsFunc(note.Codes, inTitle) {
+		inTitle := func(t *title) bool { return t.whole != nil && slices.Contains(t.whole[0], word) }
+		if word[0] <= '9' || slices.Contains(listLabels, word) || slices.Contains(listFillers, word) || slices.ContainsFunc(ts, inTitle) {
 			continue
 		}
 		if own++; own == limit {
