@@ -43,7 +43,8 @@ def main() -> None:
     ]:
         size = write_notes(notes, count, joined)
         m = measure(command + flags)
-        print(f"| {name} | {size:.1f} | {m.seconds:.2f} | {m.cpu_seconds:.2f} | {size / m.seconds:.1f} | {m.peak_mb:.0f} |")
+        speed = size / m.seconds
+        print(f"| {name} | {size:.1f} | {m.seconds:.2f} | {m.cpu_seconds:.2f} | {speed:.1f} | {m.peak_mb:.0f} |")
 
 
 if __name__ == "__main__":

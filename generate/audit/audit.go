@@ -142,15 +142,21 @@ func disowned(kinds ...evidence) (corpus.Finding, bool) {
 
 // addRepeats adds the places where the narrative has words just so, unless they are part of a sibling's name.
 func (r reading) addRepeats(e *evidence, words []string, support lexical.Support) {
-	const mostRepeats = 8 // each costs a reading of the text
+	const mostRepeats = 8 // each may cost a reading of the text
 	seen := 0
 	for span := range occurrences(r.folded, words) {
 		if seen++; seen > mostRepeats {
 			return
 		}
-		if !slices.ContainsFunc(support.Siblings, func(m lexical.Mention) bool {
+		inSibling := func(m lexical.Mention) bool {
 			return overlap(corpus.Span(m.Span), span) && (m.Start < span.Start || m.End > span.End)
-		}) {
+		}
+		affirms := func(m lexical.Mention) bool { return m.Start == span.Start && m.Context == lexical.Affirmed }
+		switch {
+		case slices.ContainsFunc(support.Siblings, inSibling):
+		case slices.ContainsFunc(support.Own, affirms):
+			e.add(lexical.Affirmed, span)
+		default:
 			e.add(lexical.ContextOf(r.text, lexical.Span(span)), span)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/lexical"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/parse"
 	"github.com/icdlab/icdlab/prompts"
@@ -67,15 +68,14 @@ func (j *Judge) Review(ctx context.Context, note corpus.Record) (corpus.Record, 
 		return note, &llm.RecordError{Err: errors.New(parse.Reason(cmp.Or(status, corpus.Unparsable)))}
 	}
 	note.Audit = maps.Clone(note.Audit)
-	flat := strings.ReplaceAll(fold(narrative), "\n", " ") // a quotation may run over several sentences
+	quotes := lexical.NewQuotes(narrative)
 	for _, answer := range answers(values) {
 		number, verdict := int(answer.Get("number").Int()), corpus.Verdict(strings.ToLower(answer.Get("verdict").String()))
 		if number < 1 || number > len(unsettled) || !slices.Contains([]corpus.Verdict{corpus.Supported, corpus.Negated, corpus.Family}, verdict) {
 			continue
 		}
-		for span := range occurrences(flat, strings.Fields(fold(answer.Get("quote").String()))) {
-			note.Audit[unsettled[number-1]] = corpus.Finding{Verdict: verdict, Evidence: []corpus.Span{span}, Judged: true}
-			break
+		if span, found := quotes.Find(answer.Get("quote").String()); found {
+			note.Audit[unsettled[number-1]] = corpus.Finding{Verdict: verdict, Evidence: []corpus.Span{corpus.Span(span)}, Judged: true}
 		}
 	}
 	return note, nil
