@@ -16,12 +16,11 @@ import (
 // Config names a corpus, it looks for passages copied from there. If judge is not
 // nil, it is asked about the labels that rules can't settle.
 func (l *Lab) Audit(ctx context.Context, judge *llm.Client, notesPath, out string) (report audit.Report, err error) {
-	notes, err := l.input(notesPath, nil)
-	if err != nil {
-		return report, err
-	}
-	if notes.withText == 0 {
-		return report, fmt.Errorf(`%s holds no notes to audit: no record has a "text"`, notesPath)
+	notes := input{Records: table.Read(notesPath, l.readOptions())}
+	if judge != nil || l.cfg.Corpus != "" { // which read the notes more than once
+		if notes, err = l.input(notesPath, nil); err != nil {
+			return report, err
+		}
 	}
 	var job audit.Job
 	if l.cfg.Corpus != "" {
@@ -45,6 +44,9 @@ func (l *Lab) Audit(ctx context.Context, judge *llm.Client, notesPath, out strin
 		job.Loop = loop
 		if report, err = auditor.Run(ctx, notes.Records, job, audited.Write); err != nil || judge != nil && judge.Config().DryRun {
 			return err
+		}
+		if report.WithoutText == report.Notes {
+			return fmt.Errorf(`%s holds no notes to audit: no record has a "text"`, notesPath)
 		}
 		return audited.Commit()
 	}

@@ -54,6 +54,7 @@ func (a *Auditor) Labels(note corpus.Record) map[icd.Code]corpus.Finding {
 	ts := a.titlesOf(note.Codes)
 	text := ts.narrative(note)
 	r := reading{Auditor: a, text: text, folded: fold(text), labels: note.Codes}
+	r.vocabulary = newVocabulary(r.folded)
 	findings := make(map[icd.Code]corpus.Finding, len(note.Codes))
 	for i, support := range a.index.Support(text, note.Codes) {
 		findings[note.Codes[i]] = r.find(ts[i], support)
@@ -68,6 +69,7 @@ const mostEvidence = 3
 type reading struct {
 	*Auditor
 	text, folded string
+	vocabulary   *vocabulary
 	labels       []icd.Code
 }
 
@@ -143,6 +145,9 @@ func disowned(kinds ...evidence) (corpus.Finding, bool) {
 // addRepeats adds the places where the narrative has words just so, unless they are part of a sibling's name.
 func (r reading) addRepeats(e *evidence, words []string, support lexical.Support) {
 	const mostRepeats = 8 // each may cost a reading of the text
+	if !r.vocabulary.mayHave(words) {
+		return
+	}
 	seen := 0
 	for span := range occurrences(r.folded, words) {
 		if seen++; seen > mostRepeats {

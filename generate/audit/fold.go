@@ -83,3 +83,33 @@ func widen(text string, span corpus.Span, before, after int) corpus.Span {
 	}
 	return span
 }
+
+// A vocabulary is a Bloom filter of a folded text's words. It spares most titles a search of the text.
+type vocabulary [256]uint64
+
+func newVocabulary(text string) *vocabulary {
+	var v vocabulary
+	for i := 0; i < len(text); i++ {
+		bit, length := wordBit(text[i:])
+		v[bit/64] |= 1 << (bit % 64)
+		i += length
+	}
+	return &v
+}
+
+// wordBit returns the bit of the word that starts text, and its length.
+func wordBit(text string) (bit uint32, length int) {
+	for ; length < len(text) && !isGap(text[length]); length++ {
+		bit = bit*31 + uint32(text[length])
+	}
+	return bit % uint32(64*len(vocabulary{})), length
+}
+
+func (v *vocabulary) mayHave(words []string) bool {
+	for _, word := range words {
+		if bit, _ := wordBit(word); v[bit/64]&(1<<(bit%64)) == 0 {
+			return false
+		}
+	}
+	return true
+}
