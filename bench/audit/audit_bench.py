@@ -37,9 +37,9 @@ def main() -> None:
     print("| Input | Text, MB | Seconds | CPU seconds | MB a second | Peak MB |\n|---|--:|--:|--:|--:|--:|")
     for name, count, joined, flags in [
         ("250 short notes", 250, 1, []),
-        ("20,000 short notes", 20_000, 1, []),
-        ("4,000 long notes", 4_000, 5, []),
-        ("4,000 long notes, with `--corpus`", 4_000, 5, copies),
+        ("15,000 short notes", 15_000, 1, []),
+        ("3,000 long notes", 3_000, 5, []),
+        ("3,000 long notes, with `--corpus`", 3_000, 5, copies),
     ]:
         size = write_notes(notes, count, joined)
         m = measure(command + flags)

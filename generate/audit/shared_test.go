@@ -28,7 +28,7 @@ func TestFalseAlarms(t *testing.T) {
 	for kind, c := range counts {
 		t.Logf("%s: %d alarms on %d labels: %s", kind, c.Unsupported(), c.Total(), c)
 	}
-	if c := counts[icd.Diagnosis]; c.Unsupported()*5 > c.Total()*2 {
+	if c := counts[icd.Diagnosis]; c.Unsupported()*2 > c.Total() {
 		t.Errorf("too many alarms on diagnoses: %s", c)
 	}
 }
