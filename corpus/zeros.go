@@ -86,7 +86,7 @@ func (l *LabelReader) withZeros(kind icd.Kind, number string) (string, bool) {
 	_, fraction, dotted := strings.Cut(number, ".")
 	tails := []string{"", ".0", ".00"}
 	if dotted {
-		tails = []string{"", "0"}[:max(1, 3-len(fraction))]
+		tails = []string{"", "0", "00"}[:max(1, 3-len(fraction))]
 	}
 	own := l.Code(kind, number)
 	for _, tail := range tails {

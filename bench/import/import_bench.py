@@ -24,10 +24,10 @@ def digest(path: Path) -> int:
 
 
 def main() -> None:
-    scale, level = float(os.environ.get("BENCH_SCALE", "1")), int(os.environ.get("BENCH_GZIP_LEVEL", "6"))
-    folder = Path(os.environ.get("BENCH_WORK") or tempfile.mkdtemp()) / f"mimic-{scale:g}-{level}"
+    scale = float(os.environ.get("BENCH_SCALE", "1"))
+    folder = Path(os.environ.get("BENCH_WORK") or tempfile.mkdtemp()) / f"mimic-{scale:g}"
     if not (folder / "made").exists():
-        write_mimic(folder, scale, level)
+        write_mimic(folder, scale)
         (folder / "made").touch()
     out = folder / "corpus.jsonl"
     commands: dict[str, list[str | Path]] = {

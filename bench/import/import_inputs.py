@@ -41,7 +41,7 @@ def codes(rng: random.Random) -> dict[tuple[str, int], list[str]]:
     }
 
 
-def write_mimic(folder: Path, scale: float, level: int) -> None:
+def write_mimic(folder: Path, scale: float) -> None:
     rng = random.Random(1)
     admissions = [
         (10_000_000 + i * 5 // 12, hadm_id, 10 if rng.random() < ICD10_SHARE else 9)
@@ -53,7 +53,7 @@ def write_mimic(folder: Path, scale: float, level: int) -> None:
     weights = {key: zipf(len(values)) for key, values in vocabulary.items()}
     for table, least, most in [("diagnoses", 1, 2 * DIAGNOSES_PER_ADMISSION - 1), ("procedures", 0, 4)]:
         column, date = ("chartdate,", "2150-01-05,") if table == "procedures" else ("", "")
-        with gzip_ng.open(folder / "hosp" / f"{table}_icd.csv.gz", "wb", level) as out:
+        with gzip_ng.open(folder / "hosp" / f"{table}_icd.csv.gz", "wb", 6) as out:
             out.write(f"subject_id,hadm_id,seq_num,{column}icd_code,icd_version\n".encode())
             for patient, hadm_id, version in admissions:
                 key = table, version
@@ -61,7 +61,7 @@ def write_mimic(folder: Path, scale: float, level: int) -> None:
                 rows = (f"{patient},{hadm_id},{n},{date}{code},{version}\n" for n, code in enumerate(drawn, 1))
                 out.write("".join(rows).encode())
     lines = note_lines(rng)
-    with gzip_ng.open(folder / "note" / "discharge.csv.gz", "wb", level) as out:
+    with gzip_ng.open(folder / "note" / "discharge.csv.gz", "wb", 6) as out:
         out.write(b"note_id,subject_id,hadm_id,note_type,note_seq,charttime,storetime,text\n")
         for i in sorted(rng.sample(range(len(admissions)), round(NOTES * scale))):
             patient, hadm_id, _ = admissions[i]

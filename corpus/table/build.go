@@ -33,6 +33,10 @@ func (s *source) build(emit func(corpus.Record) error) error {
 	groups := newGrouper(b)
 	defer groups.texts.Close()
 	err := s.readRows(func(r row) error {
+		if r.isTotal() {
+			b.ledger.Add("rows of totals, skipped", 1)
+			return nil
+		}
 		var record corpus.Record
 		err := b.check(r.layout)
 		if err == nil && r.perCode {

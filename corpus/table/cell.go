@@ -37,6 +37,12 @@ type row struct {
 	line   int
 }
 
+// isTotal finds the row of sums that spreadsheets put below a table.
+func (r row) isTotal() bool {
+	id := r.value(r.id)
+	return strings.EqualFold(id, "total") || strings.EqualFold(id, "totals") || strings.EqualFold(id, "grand total")
+}
+
 func numberCell(value float64, bits int) cell {
 	if math.IsNaN(value) {
 		return cell{}
@@ -91,6 +97,10 @@ func Identifier(text string) (string, error) {
 		return whole, nil
 	}
 	if mantissa, exponent, ok := strings.Cut(text, "E+"); ok && allDigits(exponent) && strings.Trim(mantissa, "0123456789.,") == "" {
+		digits := strings.NewReplacer(".", "", ",", "").Replace(mantissa)
+		if power, _ := strconv.Atoi(exponent); len(digits) > power && strings.Trim(digits[power+1:], "0") == "" {
+			return digits[:power+1], nil
+		}
 		return "", errors.New("the id " + text + " was rounded by a spreadsheet; save ids as text")
 	}
 	return text, nil

@@ -7,16 +7,22 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	flatbuffers "github.com/google/flatbuffers/go"
 )
 
 type featherFile struct {
 	*ipc.FileReader
 	source *io.SectionReader
+	footer *flatbuffers.Table
 }
 
 func openFeather(source *io.SectionReader) (columnar, error) {
+	footer, err := readFooter(source)
+	if err != nil {
+		return nil, err
+	}
 	reader, err := ipc.NewFileReader(source, ipc.WithBodySizeLimit(source.Size()))
-	return featherFile{reader, source}, err
+	return featherFile{reader, source, footer}, err
 }
 
 func (f featherFile) names() (names []string) {
@@ -29,7 +35,7 @@ func (f featherFile) names() (names []string) {
 func (f featherFile) batches() int { return f.NumRecords() }
 
 func (f featherFile) batch(i int) (batch, error) {
-	if b, err := openColumnwise(f.source, f.Schema(), i); b != nil || err != nil {
+	if b, err := openColumnwise(f.source, f.footer, f.Schema(), i); b != nil || err != nil {
 		return b, err
 	}
 	record, err := f.RecordBatchAt(i)

@@ -12,6 +12,8 @@ import (
 	flatbuffers "github.com/google/flatbuffers/go"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/icdlab/icdlab/corpus"
 )
 
 // pandas writes a whole score matrix as one batch, and Arrow's reader unpacks a batch
@@ -31,7 +33,7 @@ type position struct{ node, buffer int }
 var errDirectory = errors.New("its directory does not fit it")
 
 // openColumnwise returns nil if a column is of a type that only Arrow's reader knows.
-func openColumnwise(source *io.SectionReader, schema *arrow.Schema, index int) (batch, error) {
+func openColumnwise(source *io.SectionReader, footer *flatbuffers.Table, schema *arrow.Schema, index int) (batch, error) {
 	starts := make([]position, schema.NumFields()+1)
 	for i := range schema.NumFields() {
 		starts[i+1] = starts[i]
@@ -43,18 +45,8 @@ func openColumnwise(source *io.SectionReader, schema *arrow.Schema, index int) (
 			starts[i+1].buffer += bufferCount(t)
 		}
 	}
-	const trailerBytes, blockBytes = 4 + len("ARROW1"), 24
-	footerEnd := source.Size() - int64(trailerBytes)
-	trailer, err := readRange(source, nil, footerEnd, 4)
-	if err != nil {
-		return nil, err
-	}
-	footerSize := int64(binary.LittleEndian.Uint32(trailer))
-	footer, err := readRange(source, nil, footerEnd-footerSize, footerSize)
-	if err != nil {
-		return nil, err
-	}
-	block := vector(rootTable(footer), 3)[index*blockBytes:]
+	const blockBytes = 24
+	block := vector(footer, 3)[index*blockBytes:]
 	offset, headSize := int64At(block, 0), int64(binary.LittleEndian.Uint32(block[8:]))
 	head, err := readRange(source, nil, offset, headSize)
 	if err != nil {
@@ -72,6 +64,47 @@ func openColumnwise(source *io.SectionReader, schema *arrow.Schema, index int) (
 		}
 		return array.MakeFromData(data), nil
 	}}, nil
+}
+
+// readFooter also checks the schema's counts, for which Arrow's reader would set memory aside unseen.
+func readFooter(source *io.SectionReader) (*flatbuffers.Table, error) {
+	end := source.Size() - int64(4+len("ARROW1"))
+	trailer, err := readRange(source, nil, end, 4)
+	if err != nil {
+		return nil, err
+	}
+	size := int64(binary.LittleEndian.Uint32(trailer))
+	data, err := readRange(source, nil, end-size, size)
+	if err != nil {
+		return nil, err
+	}
+	footer, room := rootTable(data), len(data)/4
+	// fits counts a schema's or a field's children and metadata against the room there is for them.
+	var fits func(t *flatbuffers.Table, children, depth int) bool
+	fits = func(t *flatbuffers.Table, children, depth int) bool {
+		if room -= vectorLength(t, children) + vectorLength(t, children+1); room < 0 || depth > corpus.MaxNesting {
+			return false
+		}
+		for i := range vectorLength(t, children) {
+			at := t.Vector(flatbuffers.UOffsetT(t.Offset(slot(children)))) + flatbuffers.UOffsetT(4*i)
+			if !fits(&flatbuffers.Table{Bytes: data, Pos: t.Indirect(at)}, 5, depth+1) {
+				return false
+			}
+		}
+		return true
+	}
+	if schema := subtable(footer, 1); schema == nil || !fits(schema, 1, 0) {
+		return nil, errDirectory
+	}
+	return footer, nil
+}
+
+func vectorLength(t *flatbuffers.Table, field int) int {
+	offset := flatbuffers.UOffsetT(t.Offset(slot(field)))
+	if offset == 0 {
+		return 0
+	}
+	return t.VectorLen(offset)
 }
 
 func bufferCount(t arrow.DataType) int {

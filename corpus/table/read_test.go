@@ -66,6 +66,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JSON wrapped":   `{"v":1,"data":[{"id":1,"text":"a,\nb","codes":["I10","E11.9"]},{"id":2,"text":"c","codes":["J18.9"]}]}`,
 		"JSON by id":     `{"1":{"text":"a,\nb","codes":["I10","E11.9"]},"2":{"text":"c","codes":["J18.9"]}}`,
 		"workbook":       workbook(t, []any{"Cases"}, nil, []any{"ID", "Text", "Codes"}, []any{1, "a,\nb", "I10; E11.9"}, nil, []any{2, "c", "J18.9"}),
+		"spaced, total":  "id, text, codes\n1.00E+00, \"a,\nb\", I10 E11.9\n2, c, J18.9\nTotal, , 3\n",
 		"header between": "id,text,codes\n1,\"a,\nb\",I10|E11.9\nid,text,codes\n2,c,J18.9\n",
 	} {
 		if got, want := summary(save(t, "cases", content), icd.ICD10), `1 "a,\nb" [I10 E11.9] 2 "c" [J18.9]`; got != want {
@@ -85,6 +86,7 @@ func TestICD9CodesKeepTheirZerosOrAreRefused(t *testing.T) {
 		"id,code\n1,4019.0\n":                    "4019.0 is ambiguous",
 		"id,code\n1,38.9\n1,042\n":               "[38.9 042]",
 		"id,code\n1,\"250.0\"\n1,276.5\n":        "[250.0 276.5]",
+		"id,code\n1,486.\n":                      "[486]",
 		"id,code\n1,250\n1,428\n":                "[250 428]",
 		"id;procedures\n1;96,71\n":               "decimal comma",
 		`[{"hadm_id":1,"labels":[250.00]}]`:      "[250.00]",

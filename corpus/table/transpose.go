@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -10,6 +11,8 @@ import (
 
 // A tile of a score matrix is this many rows by this many columns.
 const tileRows, tileColumns = 128, 64
+
+const maxMatrixRows = 4_000_000
 
 // A transposed matrix gives by row what a file stores by column. It passes through
 // a spool in tiles, so that memory holds one band of tiles and never the matrix.
@@ -34,6 +37,9 @@ func transpose(b batch, columns []int) (*transposed, error) {
 		return t, nil
 	}
 	rows := b.rows()
+	if rows > maxMatrixRows {
+		return nil, fmt.Errorf("a batch of scores has over %d rows", maxMatrixRows)
+	}
 	t.tiles = make([][]tile, (rows+tileRows-1)/tileRows)
 	strip := make([]float64, rows*min(len(columns), tileColumns))
 	wide, narrow := make([]float64, tileRows*tileColumns), make([]float32, tileRows*tileColumns)

@@ -22,7 +22,7 @@ func Open(source io.Reader, name string, isHeader func(names []string) bool) (*R
 	if r.fill(); r.err != nil {
 		return nil, r.err
 	}
-	if bytes.IndexByte(r.unread[:min(len(r.unread), 64)], 0) >= 0 {
+	if first, _, _ := bytes.Cut(r.unread, []byte{'\n'}); bytes.IndexByte(first, 0) >= 0 {
 		return nil, r.Errorf("this is not a table in UTF-8; save it as CSV UTF-8 or xlsx, or end its name in .gz or .zst if it is compressed")
 	}
 	rest, skipped := r.unread, 0
@@ -39,6 +39,7 @@ func Open(source io.Reader, name string, isHeader func(names []string) bool) (*R
 		if names, separator := widestSplit(line, isHeader); names != nil {
 			r.Header, r.separator, r.Skipped = names, separator, skipped
 			r.unread, r.Line, r.nextLine = rest, number, number+1
+			r.padded = bytes.Contains(line, []byte{separator, ' '})
 			if ending != "\n" {
 				r.newline = ending
 			}

@@ -28,6 +28,8 @@ type Reader struct {
 	source    io.Reader
 	name      string
 	separator byte
+	// padded marks a file with a space after each separator, as its header shows.
+	padded bool
 	// newline is the header's line ending. Inside quotes it stands for "\n".
 	newline  string
 	storage  []byte
@@ -152,7 +154,9 @@ func (r *Reader) scanRow() error {
 	r.fields = r.fields[:0]
 	for at := 0; ; at++ {
 		start := at
-		at = skipSpaces(data, at)
+		if at = skipSpaces(data, at); r.padded {
+			start = at
+		}
 		if at < len(data) && data[at] == '"' && !r.Literal {
 			end := closingQuote(data, at+1)
 			switch {
