@@ -32,7 +32,7 @@ assert table.schema.field("synthetic").type == pa.bool_()
 assert table.column("procedures").to_pylist() == [["0DTJ4ZZ"], []]
 assert pd.read_csv(folder / "csv").text[0].startswith("'=")
 
-scores = np.arange(300 * 150, dtype=np.float32).reshape(300, 150)
+scores: np.ndarray = np.arange(300 * 150, dtype=np.float32).reshape(300, 150)
 matrix = pd.DataFrame(scores, columns=[f"A{i // 10:02}.{i % 10}" for i in range(150)])
 matrix["A14.9"] = matrix["A14.9"].astype(np.float64) + 0.1
 matrix = matrix.copy().assign(target=[["I10."]] * 300, _id=range(300))
