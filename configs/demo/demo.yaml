@@ -17,6 +17,7 @@ sample:
 
 generate:
   words: 120
+  attempts: 2
 
 code:
   split: dev
