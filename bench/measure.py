@@ -1,6 +1,5 @@
 """Time whole processes for the side-by-side benchmarks."""
 
-import os
 import subprocess
 import tempfile
 import time
@@ -25,7 +24,7 @@ def measure(command: Sequence[str | Path], repeats: int = 1) -> Measurement:
 def _run(command: Sequence[str | Path]) -> Measurement:
     with tempfile.NamedTemporaryFile("r") as usage:
         # GNU time stands between, or the child would inherit this process's peak memory.
-        timed = ["time", "--format=%U %S %M", f"--output={usage.name}", *map(os.fspath, command)]
+        timed = ["time", "--format=%U %S %M", f"--output={usage.name}", *map(str, command)]
         start = time.perf_counter()
         done = subprocess.run(timed, capture_output=True, text=True, check=False)
         seconds = time.perf_counter() - start

@@ -32,6 +32,8 @@ func NewDecoder(options ReadOptions) *Decoder {
 // how to read them depends on keys that may follow them.
 type codeFields struct {
 	codes, diagnoses, procedures, targets, modelCodes, scores, evidence, audit gjson.Result
+	// asGiven says that the record states its revision, so an odd code is a model's mistake and not the file's.
+	asGiven bool
 }
 
 // Decode reads one object, which must be valid JSON, from the given line.
@@ -95,6 +97,10 @@ func (d *Decoder) decodeField(r *Record, fields *codeFields, key string, value g
 		r.Repeat = !unique
 	case "closing":
 		err = r.Closing.UnmarshalJSON([]byte(value.Raw))
+	case "icd_revision":
+		if fields.asGiven = true; value.Int() != int64(d.Labels.revision) {
+			return fmt.Errorf("the codes are not %s; pass --icd %d", d.Labels.revision, d.Labels.revision.Other())
+		}
 	case "codes":
 		fields.codes = value
 	case "diagnoses":
@@ -144,15 +150,17 @@ func asTyped(value gjson.Result) string {
 
 func (d *Decoder) decodeCodes(r *Record, fields *codeFields) error {
 	predicted := d.options.Predictions || r.Status != "" && !r.Synthetic
+	add := func(codes []icd.Code, kind icd.Kind, raw string) ([]icd.Code, error) {
+		if fields.asGiven {
+			return appendOnce(codes, d.Labels.Code(kind, raw)), nil
+		}
+		return d.Labels.Append(codes, kind, raw, predicted, r.Line)
+	}
 	var kinded []icd.Code
 	for i, list := range []gjson.Result{fields.diagnoses, fields.procedures} {
 		kind := []icd.Kind{icd.Diagnosis, icd.Procedure}[i]
 		if err := eachCode(list, func(raw string) (err error) {
-			kinded, err = d.Labels.Append(kinded, kind, raw, predicted, r.Line)
-			if predicted && r.Status != "" && errors.Is(err, icd.ErrAmbiguous) {
-				// A model wrote 8.45 itself: no spreadsheet lost its zero.
-				kinded, err = appendOnce(kinded, d.Labels.Code(kind, raw)), nil
-			}
+			kinded, err = add(kinded, kind, raw)
 			return err
 		}); err != nil {
 			return fmt.Errorf("%s: %w", []string{"diagnoses", "procedures"}[i], err)
@@ -184,7 +192,7 @@ func (d *Decoder) decodeCodes(r *Record, fields *codeFields) error {
 		if i := settled(raw); i >= 0 {
 			r.Codes = appendOnce(r.Codes, kinded[i])
 		} else if !d.respells(kinded, raw) {
-			r.Codes, err = d.Labels.Append(r.Codes, icd.AnyKind, raw, predicted, r.Line)
+			r.Codes, err = add(r.Codes, icd.AnyKind, raw)
 		}
 		return err
 	}); err != nil {

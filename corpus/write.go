@@ -20,6 +20,7 @@ type written struct {
 	Codes      []string           `json:"codes"`
 	Diagnoses  *[]string          `json:"diagnoses,omitempty"`
 	Procedures *[]string          `json:"procedures,omitempty"`
+	Revision   icd.Revision       `json:"icd_revision,omitempty"`
 	Targets    []string           `json:"targets,omitempty"`
 	Source     string             `json:"source,omitempty"`
 	Unique     *bool              `json:"unique,omitempty"`
@@ -43,6 +44,9 @@ func (r Record) AppendJSON(buffer []byte) ([]byte, error) {
 	}
 	if slices.ContainsFunc(r.Codes, needsKind) {
 		w.Diagnoses, w.Procedures = new(Texts(OfKind(r.Codes, icd.Diagnosis))), new(Texts(OfKind(r.Codes, icd.Procedure)))
+	}
+	if r.Status != "" && !r.Synthetic && slices.ContainsFunc(r.Codes, isSuspect) {
+		w.Revision = r.Codes[0].Revision()
 	}
 	if len(r.Targets) > 0 || r.Repeat {
 		w.Unique = new(!r.Repeat)
@@ -78,6 +82,12 @@ func (r Record) MarshalJSON() ([]byte, error) { return r.AppendJSON(nil) }
 func needsKind(code icd.Code) bool {
 	back, err := icd.Parse(code.Revision(), icd.AnyKind, code.String())
 	return back != code || errors.Is(err, icd.ErrAmbiguous) || err != nil && code.WellFormed()
+}
+
+// isSuspect reports whether a reader would take code for a sign of the wrong revision, or of lost zeros.
+func isSuspect(code icd.Code) bool {
+	_, err := icd.Parse(code.Revision(), code.Kind(), code.String())
+	return err != nil
 }
 
 // Texts returns the codes as strings. The result is never nil.

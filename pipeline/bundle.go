@@ -8,11 +8,13 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/table"
+	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/files"
 	"github.com/icdlab/icdlab/internal/version"
 	"github.com/icdlab/icdlab/llm"
@@ -85,7 +87,7 @@ func (b *bundler) packGeneration() error {
 	}
 	b.hooks.Notify("The bundle leaves out the label sets and notes, which derive from restricted records; --bundle-restricted adds them.")
 	if c.Eval.Targets == "" && b.outcome.Sample != nil {
-		c.Eval.Targets = filepath.Join(b.dir, "inputs", "targets.txt")
+		c.Eval.Targets = filepath.Join(b.dir, "targets.txt")
 		return b.outcome.Sample.WriteTargets(c.Eval.Targets)
 	}
 	return nil
@@ -126,39 +128,71 @@ func (b *bundler) idsAndCodes(path string) corpus.Records {
 	}
 }
 
+type inputSource struct {
+	path string
+	kind inputKind
+}
+
 // packInputs copies the inputs that may be published, and lists the checksums of all.
 func (b *bundler) packInputs() error {
 	c := &b.config
 	c.Prompts, c.Replies, c.Checksums = "", "", nil
-	packed := map[string]string{}
+	packed := map[inputSource]string{}
 	for _, in := range c.inputs() {
-		source := *in.path
+		source := inputSource{*in.path, in.kind}
 		if packed[source] != "" {
 			*in.path = packed[source]
 			continue
 		}
-		name := path.Join("inputs", filepath.Base(source))
-		for n := 2; slices.ContainsFunc(c.Checksums, func(sum Checksum) bool { return sum.Path == name }); n++ {
-			name = path.Join("inputs", fmt.Sprint(n), filepath.Base(source))
+		base := filepath.Base(source.path)
+		if in.kind == codeList {
+			base, _, _ = strings.Cut(base, ".")
+			base += ".codes.jsonl"
 		}
-		sum, err := checksum(source)
+		name := path.Join("inputs", base)
+		for n := 2; slices.ContainsFunc(c.Checksums, func(sum Checksum) bool { return sum.Path == name }); n++ {
+			name = path.Join("inputs", fmt.Sprint(n), base)
+		}
+		sum, err := b.packInput(in, name)
 		if err != nil {
 			return err
 		}
 		*in.path, packed[source], c.Checksums = name, name, append(c.Checksums, Checksum{name, sum})
-		switch target := filepath.Join(b.dir, name); {
-		case target == source:
-		case in.kind == codeList || in.path == &c.Sets || in.kind == recordFile && b.isPublic(source):
-			err = files.Copy(source, target)
-		default:
-			b.hooks.Notify(fmt.Sprintf("The bundle has only the checksum of %s; whoever replays it puts their own copy at %s.", source, name))
-		}
-		if err != nil {
-			return err
-		}
 	}
 	c.Prompts = "prompts"
 	return b.templates.Save(filepath.Join(b.dir, c.Prompts))
+}
+
+// packInput puts one input at name if it may be published, and returns the checksum expected there.
+func (b *bundler) packInput(in inputPath, name string) (sum string, err error) {
+	source, target := *in.path, filepath.Join(b.dir, name)
+	switch {
+	case source == target:
+	case in.kind == codeList:
+		source, err = target, b.packCodes(source, target)
+	case in.kind == familyList || in.path == &b.config.Sets || in.kind == recordFile && b.isPublic(source):
+		err = files.Copy(source, target)
+	default:
+		b.hooks.Notify(fmt.Sprintf("The bundle has only the checksum of %s; whoever replays it puts their own copy at %s.", source, name))
+	}
+	if err != nil {
+		return "", err
+	}
+	return checksum(source)
+}
+
+// packCodes writes a list's codes alone, since a whole corpus may serve as a list.
+func (b *bundler) packCodes(source, target string) error {
+	codes, err := table.ReadCodes(source, b.cfg.ICD)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(codes, icd.Compare)
+	list := make([]corpus.Record, len(codes))
+	for i := range codes {
+		list[i] = corpus.Record{ID: fmt.Sprint(i + 1), Codes: codes[i : i+1]}
+	}
+	return corpus.WriteFile(target, corpus.Stream(list))
 }
 
 func (b *bundler) packReplies() error {

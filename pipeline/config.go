@@ -69,7 +69,8 @@ func DefaultConfig() Config {
 type inputKind int
 
 const (
-	codeList   inputKind = iota // reveals nothing
+	codeList   inputKind = iota // may be any table, of which only the codes are read
+	familyList                  // reveals nothing
 	recordFile                  // is as public as its records
 	ownFile                     // is licensed, large or made from notes
 )
@@ -83,8 +84,8 @@ type inputPath struct {
 func (c *Config) inputs() []inputPath {
 	inputs := []inputPath{
 		{&c.Codes, ownFile}, {&c.Prompts, ownFile}, {&c.Replies, ownFile}, {&c.Corpus, recordFile}, {&c.Sets, recordFile},
-		{&c.Sample.TargetsFile, codeList}, {&c.Sample.FamiliesFile, codeList},
-		{&c.Eval.Labels, codeList}, {&c.Eval.Targets, codeList}, {&c.Eval.Families, codeList},
+		{&c.Sample.TargetsFile, codeList}, {&c.Sample.FamiliesFile, familyList},
+		{&c.Eval.Labels, codeList}, {&c.Eval.Targets, codeList}, {&c.Eval.Families, familyList},
 	}
 	inputs = append(inputs, c.Code.inputs()...)
 	for i := range c.Coders {

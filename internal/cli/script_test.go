@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -25,7 +26,8 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 }
 
 // TestScripts runs testdata/script/*.txtar. $ROOT is the checkout. A script named
-// shared_* also gets $SHARED, the outside data, and is skipped without it.
+// shared_* also gets $SHARED, the outside data; python_* gets $PYTHON; and live_*
+// gets $URL, a real model. Each is skipped without it.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join("testdata", "script"),
@@ -35,8 +37,14 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ROOT", sharedtest.Root())
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
-			if isShared, _ := filepath.Match("script-shared_*", filepath.Base(env.WorkDir)); isShared {
-				env.Setenv("SHARED", sharedtest.Path(env.T().(testing.TB)))
+			t := env.T().(testing.TB)
+			switch needs, _, _ := strings.Cut(filepath.Base(env.WorkDir), "_"); needs {
+			case "script-shared":
+				env.Setenv("SHARED", sharedtest.Path(t))
+			case "script-python":
+				env.Setenv("PYTHON", sharedtest.Env(t, "ICDLAB_PYTHON"))
+			case "script-live":
+				env.Setenv("URL", sharedtest.Env(t, "ICDLAB_TEST_URL"))
 			}
 			return nil
 		},
