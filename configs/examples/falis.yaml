@@ -29,7 +29,7 @@ sample:
   max_targets: 0
   max_sets: 0
   max_labels: 0
-  # The thesis's draw was unseeded, so its 114 targets are named.
+  # The thesis's draw was unseeded, so its 114 targets are named. It chose them with dev and test labels in view.
   targets: [
     E10.3299, E10.3519, E10.3531, E10.3599, E10.52,
     G43.009, G43.501, G43.919, G43.A0, G43.B0, G43.D0,
