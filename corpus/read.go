@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -47,13 +48,15 @@ func ReadJSONL(r io.Reader, name string, options ReadOptions) Records {
 		line := 0
 		for lines.Scan() {
 			line++
-			object := strings.TrimSpace(lines.Text())
+			object, quotedText := cutText(bytes.TrimSpace(lines.Bytes()))
 			if object == "" {
 				continue
 			}
 			record, invalid, err := checkAndDecode(decoder, object, line)
 			if invalid != nil {
 				err = cmp.Or(lines.Err(), invalid) // the line may be the stump of a cut-off file
+			} else if err == nil && quotedText != nil && !options.SkipText {
+				record.Text, err = unquoteText(quotedText)
 			}
 			if err != nil {
 				fail(line, err)

@@ -100,11 +100,8 @@ Replies can quote notes, so those that derive from restricted records go in only
 			} else if len(args) > 0 {
 				out = args[0]
 			}
-			if err := spareInputs(out, cache.Path()); err != nil {
+			if err := spareInputs(out); err != nil {
 				return err
-			}
-			if out != files.Standard && llm.IsCache(out) {
-				return usagef("%s is a cache, and the export would replace it; to export from it, give it as --cache", out)
 			}
 			var counts llm.Exported
 			err := files.Write(out, func(w io.Writer) (err error) {

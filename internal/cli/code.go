@@ -55,7 +55,7 @@ func (a *app) code(cmd *cobra.Command, out string) error {
 	if err := c.Validate(); err != nil {
 		return usageError{err}
 	}
-	if err := spareInputs(out, c.Notes, c.Fit, c.Labels, a.cfg.Endpoint.Cache); err != nil {
+	if err := spareInputs(out, c.Notes, c.Fit, c.Labels); err != nil {
 		return err
 	}
 	if err := spareLexicalFiles(c, out); err != nil {

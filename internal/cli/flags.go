@@ -6,6 +6,7 @@ import (
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/files"
+	"github.com/icdlab/icdlab/llm"
 )
 
 // required marks flags that a command can't do without.
@@ -40,8 +41,11 @@ func (a *app) selectionFlags(cmd *cobra.Command) func() (corpus.Selection, error
 	}
 }
 
-// spareInputs refuses an output that would replace one of the command's inputs.
+// spareInputs refuses an output that would replace one of the command's inputs, or any cache.
 func spareInputs(output string, inputs ...string) error {
+	if output != files.Standard && llm.IsCache(output) {
+		return usagef("%s is a cache of replies; write to another file", output)
+	}
 	for _, input := range inputs {
 		if files.Same(output, input) {
 			return usagef("%s is also an input; write to another file", output)
