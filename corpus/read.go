@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -48,6 +49,10 @@ func ReadJSONL(r io.Reader, name string, options ReadOptions) Records {
 		line := 0
 		for lines.Scan() {
 			line++
+			if !options.SkipText && !utf8.Valid(lines.Bytes()) {
+				fail(line, cmp.Or(lines.Err(), errors.New("the text is not UTF-8; save the file as UTF-8")))
+				return
+			}
 			object, quotedText := cutText(bytes.TrimSpace(lines.Bytes()))
 			if object == "" {
 				continue

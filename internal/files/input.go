@@ -11,11 +11,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/icdlab/icdlab/internal/gunzip"
 )
 
 // Standard is the path that stands for standard input or output.
@@ -47,7 +46,7 @@ func Open(path string) (io.ReadCloser, error) {
 	release := func() { file.Close() }
 	switch extension(path) {
 	case ".gz":
-		unpacked, err = gunzip.NewReader(raw)
+		unpacked, err = gzip.NewReader(bufio.NewReaderSize(raw, 256<<10))
 	case ".zst":
 		var decoder *zstd.Decoder
 		if decoder, err = zstd.NewReader(raw); err == nil {
