@@ -254,11 +254,11 @@ func markStates(tokens []token, base state) {
 // of its own: "no fever, and she has a cough".
 func startsClause(tokens []token, i int) bool {
 	t := &tokens[i]
-	if i == 0 || t.role&(rolePronoun|roleVerb) == 0 && t.form != "with" {
+	if i == 0 || t.role&(rolePronoun|roleVerb|roleLink) == 0 {
 		return false
 	}
 	afterComma := t.before&pauseComma != 0 || tokens[i-1].form == "the" && tokens[i-1].before&pauseComma != 0
-	if t.form == "with" {
+	if t.role&roleLink != 0 {
 		return afterComma
 	}
 	return tokens[i-1].form == "and" || afterComma && t.role&rolePronoun != 0

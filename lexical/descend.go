@@ -1,6 +1,7 @@
 package lexical
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -16,6 +17,8 @@ type place struct {
 	guessed  bool // even that branch claims a detail
 	// above is the parent, if code is only its "unspecified" child.
 	above *place
+	// telling are the words of which one must be there for any branch to be chosen.
+	telling []concept
 	// parts are the words of which the children give the side.
 	parts   []concept
 	chapter int // a trait, or traitBias
@@ -34,7 +37,10 @@ const detailReach = 5
 
 // settle takes h down the hierarchy, as far as the words around it lead and then by defaults.
 func (m *matcher) settle(h *hit, p *place) {
-	h.Traits.set(p.chapter, true)
+	h.plain = p.chapter == traitBias
+	if h.Traits.set(p.chapter, true); p.chapter == traitStatus && h.term.source <= fromKnowledge {
+		h.Traits[traitStatus] = 0.5 // the chapter's titles are made of everyday words, but these terms were chosen
+	}
 	h.Traits.set(traitOutOfPlace, p.about == "pregnan" && !m.pregnancy || p.about == "perinatal" && !m.newborn)
 	h.Stated = p.code
 	if len(p.branches) == 0 && (p.above == nil || h.term.source == fromUser) {
@@ -44,7 +50,7 @@ func (m *matcher) settle(h *hit, p *place) {
 	near := m.surroundings(h.at)
 	if p.above != nil {
 		h.Stated = p.above.code
-		if m.supported(p.above, near, h.at).at&^h.at != 0 || m.knownSide(p.above, h.at) >= 0 {
+		if near&^h.at&(m.content|m.modifiers) != 0 && m.supported(p.above, near, h.at).at&^h.at != 0 || m.knownSide(p.above, h.at) >= 0 {
 			p = p.above
 		}
 	}
@@ -57,6 +63,7 @@ func (m *matcher) settle(h *hit, p *place) {
 			choice.branch, stated = p.fallback, false
 			h.Traits.set(traitGuessed, p.guessed)
 		}
+		h.Traits.set(traitGuessed, isPCS(p.code) && p.guessed) // a table of ICD-10-PCS names no body part
 		h.Traits.set(traitRefined, choice.at&^h.at != 0)
 		h.at |= choice.at
 		b := &p.branches[choice.branch]
@@ -93,6 +100,9 @@ type choice struct {
 // supported returns the branch of p with the most detail in near, or no positions.
 // An ICD-10-PCS code needs only more of its details present than absent.
 func (m *matcher) supported(p *place, near, phrase positions) (best choice) {
+	if !slices.ContainsFunc(p.telling, func(word concept) bool { return m.at[word]&near != 0 }) {
+		return best
+	}
 	most, lenient := 0, isPCS(p.code)
 	for i, b := range p.branches {
 		for _, detail := range b.details {
@@ -224,15 +234,23 @@ func (m *matcher) branchesOf(code icd.Code) *place {
 		for _, w := range m.parse(table.Title(child), false) {
 			detail := slices.DeleteFunc(slices.Clone(w.words), func(c concept) bool { return slices.Contains(inherited, c) })
 			b.details = append(b.details, detail)
+			if isPCS(code) {
+				p.telling = append(p.telling, detail...)
+			} else if len(detail) > 0 {
+				p.telling = append(p.telling, slices.MaxFunc(detail, func(a, b concept) int { return cmp.Compare(m.ix.rarity[a], m.ix.rarity[b]) }))
+			}
 			if c := fallbackCost(w.shape, len(detail), child); c < cost {
 				cost, claims = c, len(detail)
 			}
 		}
 		if p.branches = append(p.branches, b); cost < least {
 			least, p.fallback = cost, i
-			p.guessed = claims > 0 && !hasEncounter(child) && !isPCS(child) && !isUnspecified(table.Title(child))
+			p.guessed = claims > 0 && !hasEncounter(child) && !isPCS(child) && !isUnspecified(table.Title(child)) ||
+				isPCS(child) && code == code.Family()
 		}
 	}
+	slices.Sort(p.telling)
+	p.telling = slices.Compact(p.telling)
 	return p
 }
 

@@ -187,6 +187,7 @@ const (
 	roleModifier                   // may stand inside a term without breaking it
 	roleSide                       // left, right, bilateral
 	rolePrefix                     // joins the next word across a hyphen
+	roleNon                        // joins it across a space too
 	roleLabelled                   // takes a number or a letter: type 2
 	roleLabel                      // that number or letter, in its place
 	roleExclusion                  // opens the part of a title that says what is absent
@@ -218,6 +219,7 @@ var roles = sync.OnceValue(func() map[string]role {
 			multiple primary recurrent persistent progressive intense upper lower anterior posterior distal proximal lateral medial
 			middle region area wall type stage grade lobe pole third side sided partial complete total known new old early late`,
 		rolePrefix:   "non post pre intra extra sub supra infra anti hyper hypo peri para retro pan micro macro re un bi tri hemi poly multi trans inter",
+		roleNon:      "non",
 		roleLabelled: "type stage grade class hepatitis vitamin factor group influenza trisomy",
 		roleSoft: `nontraumatic nonrheumatic acquired congenital idiopathic primary essential hereditary asymptomatic cutaneous localized
 			intervertebral solitary simple nonspecific male female gland tissue structure system tract organ region finding syndrome

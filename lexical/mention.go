@@ -137,7 +137,7 @@ const (
 	// What the code is.
 	traitRefined
 	traitGuessed
-	traitProcedure
+	traitPastProcedure
 	traitSymptom
 	traitInjury
 	traitExternal
@@ -168,9 +168,9 @@ var weights = Traits{
 	traitUser: 3, traitKnowledge: 1.1, traitIndex: -0.3, traitInclusion: -0.3, traitReference: -0.8,
 	traitOther: -1.2, traitHalf: -0.8, traitElsewhere: -2, traitRelaxed: -1.1, traitHead: -1.4, traitLoneSynonym: -0.7,
 	traitRivals: -0.1, traitOneWord: 0.2, traitLength: 0.4, traitRarity: 0.25, traitShort: -2.5,
-	traitGap: -0.45, traitModifiers: -0.1, traitCommas: -0.7, traitAnd: -0.8, traitLink: -0.3, traitImplied: -0.15,
+	traitGap: -0.45, traitModifiers: -0.1, traitCommas: -1, traitAnd: -0.8, traitLink: -0.3, traitImplied: -0.15,
 	traitAdjective: -0.7, traitDerived: -1.6, traitQualifies: -0.6, traitQualified: -0.2, traitPast: 0.2,
-	traitCoordinated: 0.4, traitBorrowed: -1, traitCovered: -2.8, traitCoveredByKin: -3.2, traitCoveredByLink: -1,
-	traitRefined: -0.2, traitGuessed: -1.3, traitSymptom: -0.1, traitInjury: -0.5, traitExternal: -1.8,
+	traitCoordinated: 0.4, traitBorrowed: -1, traitCovered: -3.3, traitCoveredByKin: -3.5, traitCoveredByLink: -1,
+	traitRefined: -0.2, traitPastProcedure: -3, traitGuessed: -1.3, traitSymptom: -0.1, traitInjury: -0.5, traitExternal: -1.8,
 	traitStatus: -1.5, traitCongenital: -0.2, traitNeoplasm: -0.4, traitOutOfPlace: -2.8,
 }

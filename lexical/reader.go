@@ -1,6 +1,7 @@
 package lexical
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 )
@@ -37,6 +38,7 @@ type reader struct {
 	rewrites map[*phraseTree]*sense
 	scanner  scanner
 	joined   []byte
+	recent   []recentSense // in front of senses, if the reader is to read much
 }
 
 const (
@@ -74,7 +76,7 @@ func (r *reader) split(tokens []token, text string, span Span) []token {
 	s := &r.scanner
 	s.text, s.at = text[:span.End], span.Start
 	for s.next() {
-		if n := len(tokens); n > 0 && s.before <= pauseHyphen && joinsNext(tokens[n-1].sense, s.before) {
+		if n := len(tokens); n > 0 && (s.before == pauseHyphen && tokens[n-1].role&rolePrefix != 0 || s.before == 0 && tokens[n-1].role&roleNon != 0) {
 			last := &tokens[n-1]
 			r.joined = append(append(r.joined[:0], last.form...), s.word...)
 			last.sense, last.End = r.sense(r.joined), s.span.End
@@ -86,15 +88,35 @@ func (r *reader) split(tokens []token, text string, span Span) []token {
 	return tokens
 }
 
-// joinsNext reports whether a word is only the first half of one: non-Hodgkin, gastro-esophageal.
-func joinsNext(first *sense, between pause) bool {
-	if between == pauseHyphen {
-		return first.role&rolePrefix != 0 || len(first.form) > 4 && first.form[len(first.form)-1] == 'o'
-	}
-	return between == 0 && first.form == "non"
+// A recentSense is a slot for one word of up to 16 bytes.
+type recentSense struct {
+	word  [16]byte
+	sense *sense
+}
+
+const recentBits = 14
+
+// busy readies r for long use.
+func (r *reader) busy() *reader {
+	r.recent = make([]recentSense, 1<<recentBits)
+	return r
 }
 
 func (r *reader) sense(word []byte) *sense {
+	var key [16]byte
+	if len(word) > len(key) || r.recent == nil {
+		return r.lookUp(word)
+	}
+	copy(key[:], word)
+	hash := (binary.LittleEndian.Uint64(key[:]) + 31*binary.LittleEndian.Uint64(key[8:])) * 0x9e3779b97f4a7c15
+	slot := &r.recent[hash>>(64-recentBits)]
+	if slot.word != key {
+		slot.word, slot.sense = key, r.lookUp(word)
+	}
+	return slot.sense
+}
+
+func (r *reader) lookUp(word []byte) *sense {
 	word = word[:min(len(word), longestWord)]
 	if s, ok := r.senses[string(word)]; ok {
 		return s
@@ -110,6 +132,9 @@ func (r *reader) sense(word []byte) *sense {
 	}
 	if s.stem == "bilater" {
 		s.role = roleSide | roleModifier
+	}
+	if len(s.form) > 4 && strings.HasSuffix(s.form, "o") { // gastro-esophageal
+		s.role |= rolePrefix
 	}
 	if isDigit(text[0]) {
 		s.role |= roleNumber

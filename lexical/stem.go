@@ -103,7 +103,7 @@ var unstemmed = setOf(`aids herpes rabies scabies caries measles mumps rickets s
 	status stasis state station cervical manual medial media median typhus lupus tetanus colic colony
 	tension pressure affective infantile positive position primary secondary dental mental menses cornea
 	callus hernia malaria anthrax pneumonia pinta rubella varicella gravid aura coma crisis diabetes
-	metastatic mets`)
+	metastatic mets vaccinia eosinophilia`)
 
 // namesCondition reports whether a word has the ending of a disease's or a symptom's name.
 func namesCondition(form string) bool {

@@ -175,7 +175,7 @@ func (c *candidate) weigh() {
 	// A list of drugs shows only which are taken: the conditions in it are what they are for.
 	takesDrug := strings.HasPrefix(c.code.String(), "Z79") || strings.HasPrefix(c.code.String(), "V58.6")
 	if c.mentions <= 1 && (c.best.Topic == lexical.Instructions || c.best.Topic == lexical.Medications && !takesDrug) {
-		odds *= 0.2
+		odds *= 0.06
 	}
 	c.score = odds / (1 + odds)
 }

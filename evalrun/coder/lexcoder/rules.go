@@ -2,6 +2,7 @@ package lexcoder
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"sync"
@@ -19,7 +20,7 @@ type rules struct {
 const overruled = 0.1
 
 // echoed is what is left of the score of a vague word, such as "tumor", that the note also spells out.
-const echoed = 0.25
+const echoed = 0.24
 
 // mostRivals bounds the pairs compared in a note that names a whole table.
 const mostRivals = 500
@@ -32,7 +33,8 @@ func (r *rules) apply(candidates []candidate, allowed func(icd.Code) bool) {
 			likely = append(likely, c)
 		}
 	}
-	slices.SortStableFunc(likely, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
+	byScore := func(a, b *candidate) int { return cmp.Compare(b.score, a.score) }
+	slices.SortStableFunc(likely, byScore)
 	likely = likely[:min(len(likely), mostRivals)]
 	for _, vague := range likely {
 		vague.echo = slices.ContainsFunc(likely, func(c *candidate) bool { return c.code.Kind() == vague.code.Kind() && vague.best.Echoes(&c.best) })
@@ -45,14 +47,22 @@ func (r *rules) apply(candidates []candidate, allowed func(icd.Code) bool) {
 				c.score > vague.score/2
 		})
 	}
-	likely = slices.DeleteFunc(likely, func(c *candidate) bool { return c.superseded })
-	reaches := make([]reach, len(likely))
+	for _, c := range likely {
+		if c.superseded {
+			c.score *= overruled
+		} else if c.echo {
+			c.score *= echoed
+		}
+	}
+	likely = slices.DeleteFunc(likely, func(c *candidate) bool { return c.score < defaultThreshold })
+	slices.SortStableFunc(likely, byScore)
+	reaches, categories := make([]reach, len(likely)), make([]uint32, len(likely))
 	for i, c := range likely {
-		reaches[i] = r.reach(c.code)
+		reaches[i], categories[i] = r.reach(c.code), category(c.code.String())
 	}
 	for i, weaker := range likely {
 		for j, stronger := range likely[:i] {
-			down, up := reaches[j].holds(weaker.code), reaches[i].holds(stronger.code)
+			down, up := reaches[j].holds(categories[i]), reaches[i].holds(categories[j])
 			if !down && !up || stronger.excluded || weaker.excluded || !r.table.Conflict(weaker.code, stronger.code) {
 				continue
 			}
@@ -64,21 +74,25 @@ func (r *rules) apply(candidates []candidate, allowed func(icd.Code) bool) {
 			}
 		}
 	}
-	for i := range candidates {
-		if c := &candidates[i]; c.superseded || c.excluded {
+	for _, c := range likely {
+		if c.excluded {
 			c.score *= overruled
-		} else if c.echo {
-			c.score *= echoed
 		}
 	}
 }
 
 // A reach lists the ranges of categories that a code's Excludes1 notes name. It spares most pairs the full test.
-type reach [][2]string
+type reach [][2]uint32
 
-func (r reach) holds(code icd.Code) bool {
-	category := code.Family().String()
-	return slices.ContainsFunc(r, func(span [2]string) bool { return span[0] <= category && category <= span[1] })
+// category turns the first three characters of a code or a prefix into a number of the same order.
+func category(code string) uint32 {
+	var first [4]byte
+	copy(first[:3], code)
+	return binary.BigEndian.Uint32(first[:])
+}
+
+func (r reach) holds(category uint32) bool {
+	return slices.ContainsFunc(r, func(span [2]uint32) bool { return span[0] <= category && category <= span[1] })
 }
 
 func (r *rules) reach(code icd.Code) reach {
@@ -89,8 +103,9 @@ func (r *rules) reach(code icd.Code) reach {
 	for _, note := range r.table.Excludes1(code) {
 		for _, ref := range note.Refs {
 			low, high, _ := strings.Cut(ref, "-")
-			high = cmp.Or(high, low)
-			ranges = append(ranges, [2]string{low[:min(len(low), 3)], high[:min(len(high), 3)]})
+			if span := [2]uint32{category(low), category(cmp.Or(high, low))}; !slices.Contains(ranges, span) {
+				ranges = append(ranges, span)
+			}
 		}
 	}
 	r.reaches.Store(code, ranges)

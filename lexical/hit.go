@@ -1,0 +1,160 @@
+package lexical
+
+import (
+	"slices"
+
+	"github.com/icdlab/icdlab/icd"
+)
+
+// nearest returns the one of candidates that joins at with least in between.
+func (m *matcher) nearest(candidates, at positions) positions {
+	if candidates&(candidates-1) == 0 {
+		return candidates
+	}
+	if shared := candidates & at; shared != 0 {
+		return shared & -shared
+	}
+	var best positions
+	least := 1 << 30
+	for ; candidates != 0; candidates &= candidates - 1 {
+		bit := candidates & -candidates
+		inner := (at | bit).inner()
+		if cost := inner.count() + 3*(inner&(m.commas|m.ands|m.breaks)).count(); cost < least {
+			best, least = bit, cost
+		}
+	}
+	return best
+}
+
+// try records a term as a hit around anchor, if its words hang together there.
+func (m *matcher) try(number int32, anchor int) {
+	t := &m.ix.terms[number]
+	at, implied := positions(1)<<anchor, 0
+	for i, word := range t.words {
+		bit := at
+		if i > 0 {
+			bit = m.nearest(m.at[word], at)
+		}
+		if at |= bit; m.direct[word]&bit == 0 {
+			implied++
+		}
+	}
+	gap, inner := at.hull()&^at, at.inner()
+	content, commas := (gap & m.content).count(), (inner & m.commas).count()
+	if content > mostGap || commas > 2 || inner&m.breaks&^at != 0 || gap.count() > termReach || m.crossesSides(at) || m.takesFragment(t, at) || m.needless(t, at, anchor) {
+		return
+	}
+	s, ok := m.stateOf(t, at)
+	if !ok {
+		return
+	}
+	m.hits = append(m.hits, hit{term: t, at: at, implied: implied})
+	h := &m.hits[len(m.hits)-1]
+	h.Context, h.Topic = s.context(), m.section.Topic
+	traits := &h.Traits
+	m.describeTerm(traits, t)
+	traits[traitGap], traits[traitCommas] = float32(content), float32(commas)
+	traits[traitModifiers], traits[traitImplied] = float32((gap & m.modifiers).count()), float32(min(implied, 2))
+	traits.set(traitAnd, gap&m.ands != 0 && t.shape&shapeLinked == 0)
+	traits.set(traitLink, gap&m.links != 0 && t.shape&shapeLinked == 0)
+	traits.set(traitUncertain, s&stateUncertain != 0)
+	traits.set(traitPast, s&statePast != 0)
+	traits.set(traitPastProcedure, t.code.Kind() == icd.Procedure && s&statePast != 0)
+	first, last := &m.sentence.tokens[at.first()], &m.sentence.tokens[at.last()]
+	alone := at.count() == 1
+	derived := len(t.words) == 1 && (last.role&roleName == 0 || implied > 0)
+	traits.set(traitDerived, derived)
+	traits.set(traitAdjective, len(t.words) == 1 && last.role&roleAdjective != 0 && (derived || t.source > fromKnowledge))
+	traits.set(traitShort, alone && len(t.words) == 1 && len(first.stem) <= 3 && t.source > fromKnowledge)
+	traits.set(traitQualifies, (m.content &^ m.commas &^ m.triggers).has(at.last()+1))
+	traits.set(traitQualified, (m.content&^m.triggers).has(at.first()-1) && !m.commas.has(at.first()))
+	h.loose = traits[traitGap]+traits[traitCommas]+traits[traitAnd]+traits[traitLink] > 0
+	if h.loose && traits.logOdds() < hopeless {
+		m.hits = m.hits[:len(m.hits)-1]
+		return
+	}
+	m.settle(h, m.cached(&m.ix.starts[number], t.code))
+	h.needs.add(t.words)
+	for rest := h.at; rest != 0; rest &= rest - 1 {
+		h.holds.add(m.sentence.tokens[rest.first()].own)
+		h.holds.add(m.sentence.tokens[rest.first()].implied)
+	}
+	h.Span = m.spanOf(h.at)
+	h.strength = traits.logOdds()
+}
+
+func (m *matcher) spanOf(at positions) Span {
+	return Span{m.sentence.tokens[at.first()].Start, m.sentence.tokens[at.last()].End}
+}
+
+func (m *matcher) describeTerm(traits *Traits, t *term) {
+	traits[traitBias] = 1
+	traits[[...]int{traitUser, traitKnowledge, traitBias, traitIndex, traitInclusion, traitReference}[t.source]] = 1
+	traits.set(traitOther, t.shape&(shapeOther|shapeUnspecified) == shapeOther)
+	traits.set(traitHalf, t.shape&shapeHalf != 0)
+	traits.set(traitElsewhere, t.shape&shapeElsewhere != 0)
+	traits.set(traitRelaxed, t.shape&shapeRelaxed != 0)
+	traits.set(traitHead, t.shape&shapeHead != 0)
+	traits.set(traitLoneSynonym, len(t.words) == 1 && t.source > fromTitle)
+	traits[traitLength] = float32(min(max(len(t.words)-2, 0), 2))
+	traits.set(traitOneWord, len(t.words) == 1)
+	if t.source > fromKnowledge {
+		const usual = 7
+		traits[traitRivals] = float32(min(t.rivals, 3))
+		traits[traitRarity] = min(m.ix.rarity[t.words[0]], usual+2) - usual
+	}
+}
+
+// crossesSides reports whether at takes its side from past another:
+// "left arm and right leg" holds no left leg.
+func (m *matcher) crossesSides(at positions) bool {
+	own, between := at&m.sides, at.hull()&^at&m.sides
+	return own != 0 && between != 0 && between.first()-own.first() > 2
+}
+
+// needless reports whether t is whole without its anchor, as a coronary bypass is in "CAD s/p CABG" without CAD.
+func (m *matcher) needless(t *term, at positions, anchor int) bool {
+	rest := at &^ (1 << anchor)
+	return !slices.ContainsFunc(t.words, func(word concept) bool { return m.at[word]&rest == 0 })
+}
+
+// takesFragment reports whether t joins a lesser part of an abbreviation to other
+// words: "HTN and COPD" holds no pulmonary hypertension.
+func (m *matcher) takesFragment(t *term, at positions) bool {
+	for rest := at & m.compounds; rest != 0 && at.count() > 1; rest &= rest - 1 {
+		own, used := m.sentence.tokens[rest.first()].own, 0
+		for _, word := range own {
+			if slices.Contains(t.words, word) {
+				used++
+			}
+		}
+		if used > 0 && 2*used < len(own) {
+			return true
+		}
+	}
+	return false
+}
+
+// stateOf returns the state of a phrase, or false if its words differ in
+// context: "gastritis without bleeding" is no gastritis with bleeding.
+func (m *matcher) stateOf(t *term, at positions) (state, bool) {
+	tokens := m.sentence.tokens
+	s := tokens[at.first()].state
+	if m.section.Topic == Allergies && slices.Contains(t.words, m.ix.allergy) {
+		return s &^ stateHypothetical, len(t.words) > 1 // the section lists allergies, not the reactions that the patient has now
+	}
+	if own := at & m.triggers; own != 0 { // a trigger is one of the term's words
+		switch c := tokens[own.first()].cue; {
+		case c&cueFamily != 0:
+			return s&^stateFamily | tokens[at.last()].state&stateNegated, slices.Contains(t.words, m.ix.familyHistory[0])
+		case c&(cueContinued|cueNegatesNext|cueNegatesEither|cueHypothetical) != 0:
+			return s, true
+		}
+	}
+	for rest := at & (at - 1); rest != 0; rest &= rest - 1 {
+		if tokens[rest.first()].state.context() != s.context() {
+			return 0, false
+		}
+	}
+	return s, true
+}
