@@ -22,6 +22,9 @@ type builder struct {
 type head struct {
 	term
 	length int
+	// spread counts how often the name turns up in another category. One that is everywhere has no default.
+	spread int
+	last   icd.Code
 }
 
 func (b *builder) add(code icd.Code, text string, from source) {
@@ -71,11 +74,14 @@ func (b *builder) addRoots(name token, t term) {
 
 func (b *builder) offerHead(name token, t term) {
 	known, ok := b.heads[name.own[0]]
-	if !ok || cmp.Or(cmp.Compare(len(t.words), known.length), comparePrecedence(&t, &known.term)) < 0 {
-		length := len(t.words)
-		t.words, b.ix.names[name.form] = name.own[:1], true
-		b.heads[name.own[0]] = head{t, length}
+	if family := t.code.Family(); family != known.last {
+		known.spread, known.last = known.spread+1, family
 	}
+	if !ok || cmp.Or(cmp.Compare(len(t.words), known.length), comparePrecedence(&t, &known.term)) < 0 {
+		known.term, known.length = t, len(t.words)
+		known.words, b.ix.names[name.form] = name.own[:1], true
+	}
+	b.heads[name.own[0]] = known
 }
 
 // titles leaves out the codes that differ from their parent only by encounter
@@ -166,8 +172,10 @@ func (b *builder) addPublished(t icd.Term) {
 func (b *builder) finish() {
 	ix := b.ix
 	for _, h := range b.heads {
-		h.shape |= shapeHead
-		b.keep(h.term)
+		const widest = 12
+		if h.shape |= shapeHead; h.spread <= widest {
+			b.keep(h.term)
+		}
 	}
 	counts := make([]int32, len(ix.concepts))
 	for _, t := range b.terms {

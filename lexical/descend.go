@@ -37,6 +37,7 @@ const detailReach = 5
 
 // settle takes h down the hierarchy, as far as the words around it lead and then by defaults.
 func (m *matcher) settle(h *hit, p *place) {
+	h.Traits.set(traitShort, p.chapter == traitInjury && h.Traits[traitLoneSynonym] != 0) // a bone's name, listed under its fracture
 	h.plain = p.chapter == traitBias
 	if h.Traits.set(p.chapter, true); p.chapter == traitStatus && h.term.source <= fromKnowledge {
 		h.Traits[traitStatus] = 0.5 // the chapter's titles are made of everyday words, but these terms were chosen

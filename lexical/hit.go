@@ -41,7 +41,10 @@ func (m *matcher) try(number int32, anchor int) {
 	}
 	gap, inner := at.hull()&^at, at.inner()
 	content, commas := (gap & m.content).count(), (inner & m.commas).count()
-	if content > mostGap || commas > 2 || inner&m.breaks&^at != 0 || gap.count() > termReach || m.crossesSides(at) || m.takesFragment(t, at) || m.needless(t, at, anchor) {
+	if t.shape&shapeLinked != 0 && gap&(m.links|m.ands) == 0 {
+		commas *= 2 // two items of a list are not thereby linked
+	}
+	if implied > 0 && t.shape&shapeRelaxed != 0 || content > mostGap || commas > 2 || inner&m.breaks&^at != 0 || gap.count() > termReach || m.crossesSides(at) || m.takesFragment(t, at) || m.needless(t, at, anchor) {
 		return
 	}
 	s, ok := m.stateOf(t, at)

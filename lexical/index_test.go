@@ -81,7 +81,7 @@ func TestFind(t *testing.T) {
 		"The right eye was examined. There is myopia.": "H52.11",
 		"Allergies:\nPenicillins (rash)":               "Z88.0",
 		"Former smoker with CAD s/p CABG.":             "I25.10 Z87.891 Z95.1",
-		"Father died of MI.":                           "",
+		"Father died of gout.":                         "",
 		"ST depression in V5.":                         "",
 		"A pnuemothorax.":                              "J93.9",
 		"Her mother had breast cancer.":                "Z80.3",

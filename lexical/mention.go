@@ -42,7 +42,7 @@ func (s *signature) add(concepts []concept) {
 func (s signature) within(t signature) bool { return s[0]&^t[0]|s[1]&^t[1]|s[2]&^t[2]|s[3]&^t[3] == 0 }
 
 // Likely is the score from which a mention is more help than harm.
-const Likely = 0.2
+const Likely = 0.15
 
 // Find returns the likely mentions in text, of every context, in the order of the text.
 // Words that belong to a more specific mention give none of their own.
@@ -170,7 +170,7 @@ var weights = Traits{
 	traitRivals: -0.1, traitOneWord: 0.2, traitLength: 0.4, traitRarity: 0.25, traitShort: -2.5,
 	traitGap: -0.45, traitModifiers: -0.1, traitCommas: -1, traitAnd: -0.8, traitLink: -0.3, traitImplied: -0.15,
 	traitAdjective: -0.7, traitDerived: -1.6, traitQualifies: -0.6, traitQualified: -0.2, traitPast: 0.2,
-	traitCoordinated: 0.4, traitBorrowed: -1, traitCovered: -3.3, traitCoveredByKin: -3.5, traitCoveredByLink: -1,
-	traitRefined: -0.2, traitPastProcedure: -3, traitGuessed: -1.3, traitSymptom: -0.1, traitInjury: -0.5, traitExternal: -1.8,
+	traitCoordinated: 0.4, traitBorrowed: -1.7, traitCovered: -3.8, traitCoveredByKin: -4, traitCoveredByLink: -1,
+	traitRefined: -0.2, traitPastProcedure: -4, traitGuessed: -1.3, traitSymptom: -0.1, traitInjury: -0.5, traitExternal: -1.8,
 	traitStatus: -1.5, traitCongenital: -0.2, traitNeoplasm: -0.4, traitOutOfPlace: -2.8,
 }

@@ -7,7 +7,7 @@ import (
 
 // weighHits scores each hit in the light of those that share its words.
 func (m *matcher) weighHits() {
-	const credible = -1.2
+	const credible = -1.5
 	for i := range m.hits {
 		h := &m.hits[i]
 		for j := range m.hits {

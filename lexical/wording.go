@@ -100,14 +100,14 @@ func (p *parser) keepRequired() (s shape) {
 		case t.role&roleFiller != 0, t.role&roleGeneric != 0 && (vague || next == "unspecified"),
 			t.form == "encounter" && i > 0:
 		case t.role&roleAnd != 0:
-			if len(p.kept) > 0 && p.kept[len(p.kept)-1].role&roleAnd == 0 && !vague {
+			if len(p.kept) > 0 && p.kept[len(p.kept)-1].role&roleAnd == 0 && !vague && p.tokens[i-1].role&roleStop == 0 {
 				p.kept = append(p.kept, t)
 			}
 		case t.role&roleLink != 0:
 			s |= shapeLinked
 		case t.role&roleStop == 0:
 			// In "absence, atresia and stenosis", the comma is an "and" too.
-			if t.before&pauseComma != 0 && (next == "and" || next == "or") && len(p.kept) > 0 && p.kept[len(p.kept)-1].role&roleAnd == 0 {
+			if t.before&pauseComma != 0 && (next == "and" || next == "or") && i+3 < len(p.tokens) && len(p.kept) > 0 && p.kept[len(p.kept)-1].role&roleAnd == 0 {
 				p.kept = append(p.kept, p.tokens[i+1])
 			}
 			p.kept, vague = append(p.kept, t), false
@@ -145,10 +145,23 @@ func (p *parser) expand(from int, dropped uint64, s shape, split bool) {
 		}
 	}
 	words := p.arena[start:]
+	if dropped != 0 && len(words) == 1 && !p.standsAlone(dropped) {
+		return
+	}
 	slices.Sort(words)
 	if words = slices.Compact(words); len(words) > 0 && len(words) <= mostTermWords {
 		p.wordings = append(p.wordings, wording{words, s})
 	}
+}
+
+// standsAlone reports whether the one token that is left names a condition, and not its site or a quality of it.
+func (p *parser) standsAlone(dropped uint64) bool {
+	for i, t := range p.kept {
+		if dropped&(1<<i) == 0 && len(t.own) > 0 {
+			return t.role&roleCondition != 0 || t.role&(roleModifier|roleAdjective) == 0 && (i == 0 || len(p.kept) <= 3)
+		}
+	}
+	return false
 }
 
 // plain drops what stands in brackets, which is optional, and from an index

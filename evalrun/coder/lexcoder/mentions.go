@@ -13,7 +13,7 @@ import (
 	"github.com/icdlab/icdlab/lexical"
 )
 
-// defaultThreshold gives the best micro-F1 on CodiEsp's training split.
+// defaultThreshold balances micro- and macro-F1 on CodiEsp's training split.
 const defaultThreshold = lexical.Likely
 
 // A mentionCoder is the default preset, with or without a fitted model.
@@ -175,7 +175,7 @@ func (c *candidate) weigh() {
 	// A list of drugs shows only which are taken: the conditions in it are what they are for.
 	takesDrug := strings.HasPrefix(c.code.String(), "Z79") || strings.HasPrefix(c.code.String(), "V58.6")
 	if c.mentions <= 1 && (c.best.Topic == lexical.Instructions || c.best.Topic == lexical.Medications && !takesDrug) {
-		odds *= 0.06
+		odds *= 0.04
 	}
 	c.score = odds / (1 + odds)
 }

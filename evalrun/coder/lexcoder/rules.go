@@ -20,7 +20,7 @@ type rules struct {
 const overruled = 0.1
 
 // echoed is what is left of the score of a vague word, such as "tumor", that the note also spells out.
-const echoed = 0.24
+const echoed = 0.17
 
 // mostRivals bounds the pairs compared in a note that names a whole table.
 const mostRivals = 500
