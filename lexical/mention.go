@@ -23,9 +23,9 @@ type Mention struct {
 	needs, holds signature // the term's words, and all that its tokens stand for
 }
 
-// Echoes reports whether other says all that m does and more, as "kidney tumor" does for "tumor".
+// Echoes reports whether m may be short for other, as "tumor" is for "kidney tumor".
 func (m *Mention) Echoes(other *Mention) bool {
-	return m.needs.within(other.holds) && !other.needs.within(m.holds)
+	return m.needs.within(other.holds) && !other.needs.within(m.holds) && (m.Traits[traitLength] == 0 || m.Code.Family() == other.Code.Family())
 }
 
 // A signature is a set of concepts, hashed. It may hold a few more than were added.

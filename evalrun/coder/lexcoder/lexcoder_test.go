@@ -67,6 +67,7 @@ func TestDefaultPreset(t *testing.T) {
 		"Diabetes since childhood. She has type 1 diabetes.":                          "E10.9",
 		"A tumor was found. Biopsy showed carcinoma of the prostate.":                 "C61",
 		"Asthma.\nDischarge Medications:\n1. Senna for constipation\n2. Warfarin":     "J45.909 Z79.01",
+		"Hypertension. Later, portal hypertension.":                                   "I10 K76.6",
 		"": "",
 	} {
 		if got := sorted(codeText(t, c, text).Codes); got != want {

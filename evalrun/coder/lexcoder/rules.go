@@ -37,7 +37,9 @@ func (r *rules) apply(candidates []candidate, allowed func(icd.Code) bool) {
 	slices.SortStableFunc(likely, byScore)
 	likely = likely[:min(len(likely), mostRivals)]
 	for _, vague := range likely {
-		vague.echo = slices.ContainsFunc(likely, func(c *candidate) bool { return c.code.Kind() == vague.code.Kind() && vague.best.Echoes(&c.best) })
+		vague.echo = slices.ContainsFunc(likely, func(c *candidate) bool {
+			return vague.best.Echoes(&c.best) && c.code.Kind() == vague.code.Kind() && (c.code.Family() == vague.code.Family() || r.residual(vague.code))
+		})
 		if vague.best.Stated == vague.code {
 			continue
 		}
@@ -79,6 +81,12 @@ func (r *rules) apply(candidates []candidate, allowed func(icd.Code) bool) {
 			c.score *= overruled
 		}
 	}
+}
+
+// residual reports whether code is for cases that say no more. Hypertension is not, so portal hypertension does not explain it.
+func (r *rules) residual(code icd.Code) bool {
+	title := r.table.Title(code)
+	return strings.Contains(title, "nspecified") || strings.Contains(title, "not elsewhere classified")
 }
 
 // A reach lists the ranges of categories that a code's Excludes1 notes name. It spares most pairs the full test.
