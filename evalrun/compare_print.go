@@ -99,13 +99,13 @@ func (c Comparison) printGrids(out *bytes.Buffer, options PrintOptions) {
 		whole.add(slices.Concat([]string{s.title(), fmt.Sprintf("%.1f", 100*s.Answered)}, estimateCells(s.Scores, main), extra)...)
 		changes.addChanges(s.Name, "all", s.Scores, main)
 		for _, name := range SubsetNames() {
-			changes.addChanges(s.Name, subsetTitle(name), s.Subsets[name], ofSubsets)
+			changes.addChanges(s.Name, SubsetTitle(name), s.Subsets[name], ofSubsets)
 		}
 	}
 	for _, name := range SubsetNames() {
 		for _, s := range c.Systems {
 			if estimates, ok := s.Subsets[name]; ok {
-				subsets.add(slices.Concat([]string{subsetTitle(name), s.Name}, estimateCells(estimates, ofSubsets))...)
+				subsets.add(slices.Concat([]string{SubsetTitle(name), s.Name}, estimateCells(estimates, ofSubsets))...)
 			}
 		}
 	}

@@ -118,8 +118,8 @@ func rankingGrid(s metrics.Scores) grid {
 	return g
 }
 
-// subsetTitle returns a subset's name as prose.
-func subsetTitle(name string) string {
+// SubsetTitle returns a subset's name as prose.
+func SubsetTitle(name string) string {
 	return strings.NewReplacer("_shot", "-shot", "_", " ").Replace(name)
 }
 
@@ -136,7 +136,7 @@ func (r Result) subsetGrid() grid {
 		if s, ok := r.Subsets[name]; ok {
 			show := shown(s)
 			row := []string{
-				subsetTitle(name), strconv.Itoa(s.Flat.Micro.Gold()), show("flat.micro.f1", s.Flat.Micro.F1), show("flat.macro.f1", s.Flat.Macro.F1),
+				SubsetTitle(name), strconv.Itoa(s.Flat.Micro.Gold()), show("flat.micro.f1", s.Flat.Micro.F1), show("flat.macro.f1", s.Flat.Macro.F1),
 				percent(s.CoPHE.Micro.F1), percent(s.WHCM.InFamily), percent(s.WHCM.OutOfFamily), percent(s.Ranking[recall]),
 			}
 			if s.Flat.Micro.Gold() == 0 { // a 0 would read as a failure

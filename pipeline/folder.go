@@ -55,7 +55,7 @@ func (r *run) outputs() (names []string) {
 	for _, t := range r.tasks() {
 		names = append(names, t.goldFile, t.comparisonFile)
 	}
-	return names
+	return append(names, ReportFile)
 }
 
 func (r *run) hashInputs() error {

@@ -26,6 +26,7 @@ const (
 	SetsFile       = "sets.jsonl"
 	NotesFile      = "notes.jsonl"
 	NoteScoresFile = "notes.scores.json"
+	ReportFile     = "report.html"
 )
 
 // The states of a run.

@@ -108,7 +108,7 @@ func (r *run) stages(ctx context.Context, replies *llm.Cache) error {
 	if err := r.score(); err != nil {
 		return err
 	}
-	var failures []error
+	failures := []error{r.writeReport()}
 	if generation := r.outcome.Manifest.Generation; generation != nil {
 		failures = append(failures, generation.Err())
 	}

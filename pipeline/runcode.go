@@ -125,21 +125,8 @@ func (m *Manifest) System(name string) *System {
 // score compares the systems of each task, and writes each one's scores.
 func (r *run) score() error {
 	m := &r.outcome.Manifest
-	predictions := r.readOptions()
-	predictions.Predictions, predictions.SkipText = true, true
 	for _, t := range r.tasks() {
-		options := evalrun.CompareOptions{Common: len(t.systems) > 1, ScoreOptions: evalrun.ScoreOptions{
-			ScoreSettings: r.cfg.Eval, Table: r.table, Seed: r.cfg.Seed, GoldName: t.notes, Train: r.labels(r.cfg.Corpus), TrainName: r.cfg.Corpus,
-		}}
-		options.Kind, options.Labels = cmp.Or(t.kind, options.Kind), cmp.Or(t.labels, options.Labels)
-		if options.Targets == "" {
-			options.TargetCodes = r.targets
-		}
-		var systems []evalrun.System
-		for _, s := range t.systems {
-			path := cmp.Or(s.code.Predictions, r.path(m.System(s.name).Predictions))
-			systems = append(systems, evalrun.System{Name: s.name, Runs: []evalrun.SystemRun{{Records: table.Read(path, predictions)}}})
-		}
+		systems, options := r.scoring(t)
 		comparison, err := evalrun.Compare(r.labels(r.path(t.goldFile)), systems, options)
 		if err != nil {
 			return err
@@ -158,4 +145,22 @@ func (r *run) score() error {
 		}
 	}
 	return nil
+}
+
+// scoring returns the predictions of a task's systems, and how to score them.
+func (r *run) scoring(t task) (systems []evalrun.System, options evalrun.CompareOptions) {
+	predictions := r.readOptions()
+	predictions.Predictions, predictions.SkipText = true, true
+	options = evalrun.CompareOptions{Common: len(t.systems) > 1, ScoreOptions: evalrun.ScoreOptions{
+		ScoreSettings: r.cfg.Eval, Table: r.table, Seed: r.cfg.Seed, GoldName: t.notes, Train: r.labels(r.cfg.Corpus), TrainName: r.cfg.Corpus,
+	}}
+	options.Kind, options.Labels = cmp.Or(t.kind, options.Kind), cmp.Or(t.labels, options.Labels)
+	if options.Targets == "" {
+		options.TargetCodes = r.targets
+	}
+	for _, s := range t.systems {
+		path := cmp.Or(s.code.Predictions, r.path(r.outcome.Manifest.System(s.name).Predictions))
+		systems = append(systems, evalrun.System{Name: s.name, Runs: []evalrun.SystemRun{{Records: table.Read(path, predictions)}}})
+	}
+	return systems, options
 }

@@ -48,12 +48,17 @@ func (r *run) generate(ctx context.Context, client *llm.Client) error {
 		return nil
 	}
 	notes := r.labels(r.path(NotesFile))
-	scores, err := evalrun.Score(notes, notes, evalrun.ScoreOptions{
-		ScoreSettings: r.cfg.Eval, Table: r.table, Seed: r.cfg.Seed, PredField: "model_codes", GoldName: NotesFile, PredName: NotesFile,
-	})
+	scores, err := evalrun.Score(notes, notes, r.ownCodingOptions())
 	if err != nil {
 		return err
 	}
 	r.outcome.NoteScores = &scores
 	return r.writeJSON(NoteScoresFile, scores)
+}
+
+// ownCodingOptions score the generator's coding of its notes.
+func (r *run) ownCodingOptions() evalrun.ScoreOptions {
+	return evalrun.ScoreOptions{
+		ScoreSettings: r.cfg.Eval, Table: r.table, Seed: r.cfg.Seed, PredField: "model_codes", GoldName: NotesFile, PredName: NotesFile,
+	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -42,29 +43,7 @@ Files given the same NAME are repeated runs of one system, and get a mean and sp
 		if !slices.Contains([]evalrun.Markup{evalrun.Text, evalrun.Markdown, evalrun.LaTeX, "json"}, markup) {
 			return usagef("unknown format %q; use text, json, markdown or latex", *format)
 		}
-		names, paths := comparedSystems(args)
-		options, err := in.options(cmd.Context(), paths...)
-		if err != nil {
-			return err
-		}
-		var systems []evalrun.System
-		for i, path := range paths {
-			run := evalrun.SystemRun{Name: path, Records: in.predictions(path)}
-			if in.tune {
-				if run.Threshold, err = in.tuned(options, path, ""); err != nil {
-					return err
-				}
-			}
-			at := slices.IndexFunc(systems, func(s evalrun.System) bool { return s.Name == names[i] })
-			if at < 0 {
-				at, systems = len(systems), append(systems, evalrun.System{Name: names[i]})
-			}
-			systems[at].Runs = append(systems[at].Runs, run)
-		}
-		comparison, err := evalrun.Compare(in.gold(), systems, evalrun.CompareOptions{ScoreOptions: options, Common: *common})
-		if err == nil {
-			err = in.checkHeldOut(comparison.Systems[0].Runs[0])
-		}
+		comparison, _, err := in.compare(cmd.Context(), args, *common)
 		if err != nil {
 			return err
 		}
@@ -78,6 +57,32 @@ Files given the same NAME are repeated runs of one system, and get a mean and sp
 		return err
 	}
 	return cmd
+}
+
+// compare scores the systems that arguments of the form [NAME=]FILE give.
+func (in *scoringInputs) compare(ctx context.Context, args []string, common bool) (comparison evalrun.Comparison, systems []evalrun.System, err error) {
+	names, paths := comparedSystems(args)
+	options, err := in.options(ctx, paths...)
+	if err != nil {
+		return comparison, nil, err
+	}
+	for i, path := range paths {
+		run := evalrun.SystemRun{Name: path, Records: in.predictions(path)}
+		if in.tune {
+			if run.Threshold, err = in.tuned(options, path, ""); err != nil {
+				return comparison, nil, err
+			}
+		}
+		at := slices.IndexFunc(systems, func(s evalrun.System) bool { return s.Name == names[i] })
+		if at < 0 {
+			at, systems = len(systems), append(systems, evalrun.System{Name: names[i]})
+		}
+		systems[at].Runs = append(systems[at].Runs, run)
+	}
+	if comparison, err = evalrun.Compare(in.gold(), systems, evalrun.CompareOptions{ScoreOptions: options, Common: common}); err == nil {
+		err = in.checkHeldOut(comparison.Systems[0].Runs[0])
+	}
+	return comparison, systems, err
 }
 
 // comparedSystems splits arguments of the form [NAME=]FILE. A file without a name is

@@ -45,7 +45,7 @@ What to try next:
   Read the notes          %s
   Score your predictions  icdlab eval --gold test.jsonl --pred pred.jsonl
   Run your own model      icdlab init, edit experiment.yaml, then icdlab run experiment.yaml
-`, filepath.Join(out, "report.html"), filepath.Join(out, pipeline.NotesFile))
+`, filepath.Join(out, pipeline.ReportFile), filepath.Join(out, pipeline.NotesFile))
 			return nil
 		},
 	}

@@ -1,0 +1,85 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/icdlab/icdlab/evalrun"
+	"github.com/icdlab/icdlab/evalrun/gain"
+	"github.com/icdlab/icdlab/metrics"
+)
+
+func gainSection(results []gain.Result) (blocks []block) {
+	for _, r := range results {
+		if len(r.Systems) == 0 {
+			continue
+		}
+		b := block{
+			Lead: fmt.Sprintf("The probe, trained with and without each added set, on %s. Scores are in percent, as means over %s; changes are paired, with 95%% intervals.",
+				counted(r.Documents, "test record"), counted(len(r.Seeds), "seed")),
+			Tables: []table{gainTable("", r, []string{microF1, macroF1})},
+			Folded: filled(gainTable("WHCM shift", r, whcmShares), targetTable(r)),
+			Notes:  r.Notes, Signature: r.Signature,
+		}
+		if len(r.Systems) > 1 {
+			b.Figures = []figure{gainChart(r, microF1), gainChart(r, macroF1)}
+		}
+		blocks = append(blocks, b)
+	}
+	return blocks
+}
+
+func gainTable(caption string, r gain.Result, statistics []string) table {
+	t := table{Caption: caption, Header: []string{"Codes", "Trained on"}, Labels: 2}
+	for _, name := range statistics {
+		t.Header = append(t.Header, evalrun.StatisticTitle(name), "Change")
+	}
+	for _, scope := range r.Scopes() {
+		title := evalrun.SubsetTitle(scope)
+		for _, s := range r.Systems {
+			row := []cell{plain(title), plain(s.Name)}
+			for _, name := range statistics {
+				row = append(row, plain(estimateCell(s.In(scope), name).Text), changeCell(s.In(scope)[name].Change))
+			}
+			t.add(row...)
+			title = ""
+		}
+	}
+	return t
+}
+
+func gainChart(r gain.Result, statistic string) figure {
+	var names []string
+	for _, s := range r.Systems[1:] {
+		names = append(names, s.Name)
+	}
+	var groups []barGroup
+	for _, scope := range r.Scopes() {
+		g := barGroup{evalrun.SubsetTitle(scope), make([]*metrics.Estimate, len(names))}
+		for i, s := range r.Systems[1:] {
+			if change := s.In(scope)[statistic].Change; change != nil {
+				g.bars[i] = &metrics.Estimate{Value: change.Value, Interval: change.Interval}
+			}
+		}
+		groups = append(groups, g)
+	}
+	return barChart("Change in "+evalrun.StatisticTitle(statistic), "An interval that crosses 0 shows no clear effect.", "Points, against "+r.Systems[0].Name, names, groups)
+}
+
+func targetTable(r gain.Result) table {
+	t := table{Caption: "F1 of each target", Header: []string{"Target", "Title", "Train", "Test"}, Labels: 2}
+	for _, s := range r.Systems {
+		t.Header = append(t.Header, s.Name)
+	}
+	for _, target := range r.Targets {
+		row := []cell{plain(target.Code), plain(target.Title), number(target.Train), number(target.Test)}
+		for i, f1 := range target.F1 {
+			c := plain(percent(f1))
+			if i > 0 {
+				c.Small = grouped(target.Added[i]) + " added"
+			}
+			row = append(row, c)
+		}
+		t.add(row...)
+	}
+	return t
+}

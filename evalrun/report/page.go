@@ -1,0 +1,119 @@
+package report
+
+import (
+	"fmt"
+	"html/template"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/icdlab/icdlab/metrics"
+)
+
+// A page is what assets/page.html lays out.
+type page struct {
+	Title, Version, Policy  string
+	Facts, Caveats          []string
+	Text                    textCounts
+	Scores, Synthetic, Gain []block
+	Views                   []*view
+	Style                   template.CSS
+	Script, Data            template.JS
+}
+
+// A block is one subject of a section. Its parts appear in the order of its fields.
+type block struct {
+	Heading, Lead string
+	Cards         []card
+	Tables        []table
+	Figures       []figure
+	// Folded tables open on a click.
+	Folded    []table
+	Notes     []string
+	Signature string
+}
+
+// A card is a headline figure.
+type card struct{ Title, Value, Small string }
+
+// A table has Labels columns of text, and then numbers.
+type table struct {
+	Caption string
+	Header  []string
+	Labels  int
+	Rows    [][]cell
+}
+
+// A cell has its interval, or another remark, in Small.
+type cell struct{ Text, Small string }
+
+func (t *table) add(cells ...cell) { t.Rows = append(t.Rows, cells) }
+
+// filled returns the tables that have rows.
+func filled(tables ...table) (kept []table) {
+	for _, t := range tables {
+		if len(t.Rows) > 0 {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}
+
+// A figure is an image that stands on its own once saved.
+type figure struct {
+	Title, Caption string
+	SVG            template.HTML
+}
+
+const noValue = "–"
+
+func plain(text string) cell { return cell{Text: text} }
+
+func number(n int) cell { return plain(grouped(n)) }
+
+func grouped(n int) string { return message.NewPrinter(language.English).Sprint(n) }
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return grouped(n) + " " + noun
+}
+
+func percent(fraction float64) string { return strconv.FormatFloat(100*fraction, 'f', 2, 64) }
+
+// estimateCell shows the named statistic, or a dash if it is missing.
+func estimateCell(estimates map[string]metrics.Estimate, name string) cell {
+	e, ok := estimates[name]
+	if !ok {
+		return plain(noValue)
+	}
+	c := plain(percent(e.Value))
+	if e.Runs != nil {
+		c.Text += " ± " + percent(e.SD)
+	}
+	if e.Interval != nil {
+		c.Small = fmt.Sprintf("%.1f–%.1f", 100*e.Interval.Low, 100*e.Interval.High)
+	}
+	return c
+}
+
+func changeCell(change *metrics.Change) cell {
+	if change == nil {
+		return plain(noValue)
+	}
+	signed := func(fraction float64) string {
+		return strings.Replace(fmt.Sprintf("%+.2f", 100*fraction), "-0.00", "+0.00", 1)
+	}
+	c := plain(signed(change.Value))
+	if change.Interval != nil {
+		p := fmt.Sprintf("p = %.3f", change.P)
+		if change.P < 0.001 {
+			p = "p < 0.001"
+		}
+		c.Small = fmt.Sprintf("%s to %s, %s", signed(change.Interval.Low), signed(change.Interval.High), p)
+	}
+	return c
+}

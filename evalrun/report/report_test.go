@@ -1,0 +1,181 @@
+package report
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"pgregory.net/rapid"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/evalrun"
+	"github.com/icdlab/icdlab/evalrun/gain"
+	"github.com/icdlab/icdlab/metrics"
+)
+
+const markup = `</script><img src=x onerror=alert(1)>`
+
+const goldLines = `
+{"id":"a","text":"🙂 Café visit. No pneumonia. Her mother had gout. Hypertension is treated with amlodipine. ` + markup + `","codes":["I10","E11.9"]}
+{"id":"` + markup + `","text":"Open wording about diabetes.","codes":["E11.9"],"public":true}
+{"id":"c","text":"Invented story of gout.","codes":["M10.9"],"public":true,"synthetic":true,"audit":{"M10.9":{"verdict":"supported","evidence":[[18,22],[90,99]]}}}
+{"id":"d","text":"Derived from a restricted seed.","codes":["I10"],"synthetic":true,"audit":{"I10":{"verdict":"absent"}}}`
+
+const firstLines = `
+{"id":"a","codes":["I10","J18.9","E11.65"],"evidence":{"I10":[[82,92]],"Z99.9":[[0,1]]}}
+{"id":"` + markup + `","codes":["E11.65","<B>"]}
+{"id":"c","codes":["M10.9"]}
+{"id":"d","codes":[],"status":"refused"}`
+
+func records(t testing.TB, lines string) corpus.Records {
+	t.Helper()
+	all, err := corpus.Collect(corpus.ReadJSONL(strings.NewReader(lines), "test", corpus.ReadOptions{Predictions: true}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return corpus.Stream(all)
+}
+
+// fullInput fills every section, with markup wherever a user's text goes.
+func fullInput(t testing.TB, policy TextPolicy) Input {
+	t.Helper()
+	gold := records(t, goldLines)
+	systems := []evalrun.System{
+		{Name: "first " + markup, Runs: []evalrun.SystemRun{{Records: records(t, firstLines)}}},
+		{Name: "perfect", Runs: []evalrun.SystemRun{{Records: gold}}},
+	}
+	train := records(t, `{"id":"t","codes":["I10"]}`)
+	comparison, err := evalrun.Compare(gold, systems, evalrun.CompareOptions{Common: true, ScoreOptions: evalrun.ScoreOptions{Train: train}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	worse := evalrun.Estimates{microF1: {Value: 0.4, Change: &metrics.Change{Value: -0.1, Interval: &metrics.Interval{Low: -0.25, High: 0.05}, P: 0.2}}}
+	return Input{
+		Title: markup, Facts: []string{markup}, Caveats: []string{markup}, Text: policy, Real: gold,
+		Tasks:     []Task{{Title: markup, Comparison: comparison, Systems: systems, Notes: gold, Columns: []evalrun.Column{{Title: "Cost", Cells: map[string]string{"perfect": "0.0123"}}}}},
+		Synthetic: []NoteSet{{Name: markup + "\x01", Notes: Only(true, gold), Rejected: records(t, `{"id":"r","status":"truncated","codes":["I10"]}`)}},
+		Gains: []gain.Result{{
+			Seeds: []int64{1}, Systems: []gain.System{{Name: gain.BaselineName, Scores: evalrun.Estimates{microF1: {Value: 0.5}}}, {Name: markup, Scores: worse}},
+			Targets: []gain.Target{{Code: "M10.9", Title: markup, Added: []int{0, 7}, F1: []float64{0, 0.25}}},
+		}},
+	}
+}
+
+func render(t testing.TB, in Input) string {
+	t.Helper()
+	var page strings.Builder
+	if err := Write(&page, in); err != nil {
+		t.Fatal(err)
+	}
+	return page.String()
+}
+
+func TestPageShowsEachPart(t *testing.T) {
+	page := render(t, fullInput(t, NoText))
+	for _, want := range []string{
+		">36.36 <small>", // 2 right, 4 extra and 3 missed
+		"0.0123", "Micro F1 by frequency band", "zero-shot", "CoPHE F1 by level", "Essential (primary) hypertension",
+		"gold E11.9, predicted E11.65: 2", "gold I10, predicted OOF: 1", "gold OOF, predicted J18.9: 1",
+		"Records: refused", "On the 3 records that every system answered", "Length of notes", "absent: 50.00%", "1 truncated", "-25.00 to &#43;5.00, p = 0.200", "7 added",
+	} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+	if first := regexp.MustCompile(`class="heat-maps">\s*<figure><figcaption><b>(\w+)`).FindStringSubmatch(page); first == nil || first[1] != "E11" {
+		t.Errorf("the first family is %q, want the worst, E11", first)
+	}
+	if page != render(t, fullInput(t, NoText)) {
+		t.Error("the same input gave other bytes")
+	}
+}
+
+func TestMarkupStaysTextAndFiguresStandAlone(t *testing.T) {
+	page := render(t, fullInput(t, AllText))
+	if strings.Contains(page, "<img") || strings.Contains(page, "<B>") || strings.Count(page, "</script>") != 2 {
+		t.Error("a user's markup reached the page")
+	}
+	if outside := regexp.MustCompile(`https?://[^"]*`).FindAllString(strings.ReplaceAll(page, "http://www.w3.org/2000/svg", ""), -1); outside != nil {
+		t.Errorf("the page names %q", outside)
+	}
+	figures := regexp.MustCompile(`(?s)<svg .*?</svg>`).FindAllString(page, -1)
+	if saves := strings.Count(page, `class="save"`); len(figures) < 15 || saves != len(figures) {
+		t.Errorf("%d figures and %d save buttons", len(figures), saves)
+	}
+	for _, svg := range figures {
+		if err := xml.Unmarshal([]byte(svg), new(struct{})); err != nil || strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") || strings.Contains(svg, `width="-`) {
+			t.Errorf("%v in %s", err, svg)
+		}
+	}
+}
+
+func TestTextPolicies(t *testing.T) {
+	texts := []string{"Invented story", "Open wording", "amlodipine", "restricted seed"}
+	for policy, shown := range map[TextPolicy]int{NoText: 0, SyntheticText: 1, PublicText: 2, AllText: 4} {
+		page := render(t, fullInput(t, policy))
+		for i, text := range texts {
+			if strings.Contains(page, text) != (i < shown) {
+				t.Errorf("policy %d: holding %q is %v", policy, text, i >= shown)
+			}
+		}
+		if warns := strings.Contains(page, "This page holds the text"); warns != (policy == AllText) {
+			t.Errorf("policy %d: the warning's presence is %v", policy, warns)
+		}
+	}
+}
+
+func TestNothingRightAndNothingToShow(t *testing.T) {
+	empty := []evalrun.System{{Name: "mute", Runs: []evalrun.SystemRun{{Records: records(t, `{"id":"a","codes":[],"status":"empty"}`)}}}}
+	comparison, err := evalrun.Compare(records(t, goldLines), empty, evalrun.CompareOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := render(t, Input{Tasks: []Task{{Comparison: comparison}}, Synthetic: []NoteSet{{Name: "none"}}})
+	if strings.Contains(page, "NaN") || !strings.Contains(page, "missing, and scored as predicting nothing") {
+		t.Error("the page has a NaN, or lacks the missing predictions")
+	}
+	comparison.Systems[0].Runs[0].Details = nil
+	for _, in := range []Input{{}, {Tasks: []Task{{}}}, {Tasks: []Task{{Comparison: comparison}}}} {
+		if Write(new(strings.Builder), in) == nil {
+			t.Errorf("no error for %+v", in)
+		}
+	}
+}
+
+func TestLargeFamilyKeepsItsWorstCodes(t *testing.T) {
+	var codes []string
+	for i := range mostHeatMapCodes + 3 {
+		codes = append(codes, fmt.Sprintf(`"E11.%d"`, 10+i))
+	}
+	gold := records(t, `{"id":"1","codes":[`+strings.Join(codes, ",")+`,"E11.9"]}`)
+	pred := records(t, `{"id":"1","codes":[`+strings.Join(codes, ",")+`]}`)
+	comparison, err := evalrun.Compare(gold, []evalrun.System{{Runs: []evalrun.SystemRun{{Records: pred}}}}, evalrun.CompareOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if page := render(t, Input{Tasks: []Task{{Comparison: comparison}}}); !strings.Contains(page, "gold E11.9, predicted OOF: 1") || !strings.Contains(page, "Leaves out the 4 codes") {
+		t.Error("the heat map lacks the one error, or does not say what it leaves out")
+	}
+}
+
+func TestOffsetsAreThoseOfTheEncodedText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pieces := rapid.SliceOf(rapid.SampledFrom([]string{"a", "µ", "€", "🙂", "\r\n", "\xff", "\u2028"})).Draw(t, "pieces")
+		cut := rapid.IntRange(0, len(pieces)).Draw(t, "cut")
+		text, before := strings.Join(pieces, ""), strings.Join(pieces[:cut], "")
+		encoded, _ := json.Marshal(before)
+		var decoded string
+		if err := json.Unmarshal(encoded, &decoded); err != nil {
+			t.Fatal(err)
+		}
+		offsets := utf16Offsets(text)
+		if want := len(utf16.Encode([]rune(decoded))); int(offsets[len(before)]) != want || !slices.IsSorted(offsets) {
+			t.Fatalf("offsets %v, want %d at byte %d", offsets, want, len(before))
+		}
+	})
+}

@@ -1,0 +1,215 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/evalrun"
+	"github.com/icdlab/icdlab/metrics"
+)
+
+const (
+	microF1    = "flat.micro.f1"
+	macroF1    = "flat.macro.f1"
+	setBasedF1 = "set_based.micro.f1"
+	copheF1    = "cophe.micro.f1"
+)
+
+var (
+	headlines  = []string{microF1, "flat.micro.precision", "flat.micro.recall", macroF1, copheF1}
+	compared   = []string{microF1, macroF1, setBasedF1, copheF1}
+	whcmShares = []string{"whcm.correct", "whcm.in_family", "whcm.out_of_family"}
+)
+
+func titles(first []string, statistics []string) []string {
+	for _, name := range statistics {
+		first = append(first, evalrun.StatisticTitle(name))
+	}
+	return first
+}
+
+func scoreSection(tasks []Task) (blocks []block) {
+	for _, task := range tasks {
+		c := task.Comparison
+		best := slices.MaxFunc(c.Systems, func(a, b evalrun.SystemScores) int {
+			return cmp.Compare(a.Scores[microF1].Value, b.Scores[microF1].Value)
+		})
+		b := block{Heading: task.Title, Notes: c.Notes, Signature: c.Signature}
+		b.Lead = fmt.Sprintf("%s. Scores are in percent, with 95%% intervals.", counted(c.Documents, "record"))
+		if len(c.Systems) > 1 {
+			b.Lead += fmt.Sprintf(" The headline is for %s, which has the highest micro F1.", best.Name)
+		}
+		for _, name := range headlines {
+			value := estimateCell(best.Scores, name)
+			b.Cards = append(b.Cards, card{evalrun.StatisticTitle(name), value.Text, value.Small})
+		}
+		b.Tables = []table{systemTable("", c, task.Columns)}
+		b.Figures = scoreFigures(c)
+		b.Folded = filled(changeTable(c), statisticTable(c), outcomeTable(c))
+		if c.Common != nil && c.Common.Documents < c.Documents {
+			b.Folded = append(b.Folded, systemTable(fmt.Sprintf("On the %s that every system answered", counted(c.Common.Documents, "record")), *c.Common, nil))
+		}
+		blocks = append(blocks, b)
+	}
+	return blocks
+}
+
+func systemTable(caption string, c evalrun.Comparison, columns []evalrun.Column) table {
+	t := table{Caption: caption, Header: append(titles([]string{"System"}, compared), "Answered"), Labels: 1}
+	columns = slices.DeleteFunc(slices.Clone(columns), func(column evalrun.Column) bool {
+		return !slices.ContainsFunc(c.Systems, func(s evalrun.SystemScores) bool { return column.Cells[s.Name] != "" })
+	})
+	for _, column := range columns {
+		t.Header = append(t.Header, column.Title)
+	}
+	for _, s := range c.Systems {
+		row := []cell{plain(s.Name)}
+		if len(s.Runs) > 1 {
+			row[0].Small = fmt.Sprintf("mean ± SD of %d runs", len(s.Runs))
+		}
+		for _, name := range compared {
+			row = append(row, estimateCell(s.Scores, name))
+		}
+		row = append(row, plain(fmt.Sprintf("%.1f", 100*s.Answered)))
+		for _, column := range columns {
+			row = append(row, plain(cmp.Or(column.Cells[s.Name], noValue)))
+		}
+		t.add(row...)
+	}
+	return t
+}
+
+func changeTable(c evalrun.Comparison) table {
+	t := table{Caption: "Paired changes from " + c.Systems[0].Name + " (p is two-sided and unadjusted)", Header: titles([]string{"System"}, compared), Labels: 1}
+	for _, s := range c.Systems[1:] {
+		row := []cell{plain(s.Name)}
+		for _, name := range compared {
+			row = append(row, changeCell(s.Scores[name].Change))
+		}
+		t.add(row...)
+	}
+	return t
+}
+
+func systemNames(c evalrun.Comparison) (names []string) {
+	for _, s := range c.Systems {
+		names = append(names, s.Name)
+	}
+	return names
+}
+
+func statisticTable(c evalrun.Comparison) table {
+	t := table{Caption: "Every score", Header: append([]string{"Statistic"}, systemNames(c)...), Labels: 1}
+	all := evalrun.Estimates{}
+	for _, s := range c.Systems {
+		maps.Copy(all, s.Scores)
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		row := []cell{plain(name)}
+		for _, s := range c.Systems {
+			row = append(row, estimateCell(s.Scores, name))
+		}
+		t.add(row...)
+	}
+	return t
+}
+
+// outcomeTable counts replies by status and predicted codes by state, over all runs.
+func outcomeTable(c evalrun.Comparison) table {
+	t := table{Caption: "Replies and predicted codes", Header: append([]string{"Count"}, systemNames(c)...), Labels: 1}
+	add := func(title string, count func(evalrun.Result) int) {
+		row, total := []cell{plain(title)}, 0
+		for _, s := range c.Systems {
+			sum := 0
+			for _, run := range s.Runs {
+				sum += count(run)
+			}
+			row, total = append(row, number(sum)), total+sum
+		}
+		if total > 0 {
+			t.add(row...)
+		}
+	}
+	for _, status := range corpus.Statuses {
+		add("Records: "+string(status), func(r evalrun.Result) int { return r.Statuses[status] })
+	}
+	add("Records: missing", func(r evalrun.Result) int { return r.Records.Missing })
+	add("Codes: valid", func(r evalrun.Result) int { return r.PredictedCodes.Valid })
+	add("Codes: incomplete", func(r evalrun.Result) int { return r.PredictedCodes.Incomplete })
+	add("Codes: retired", func(r evalrun.Result) int { return r.PredictedCodes.Retired })
+	add("Codes: invented", func(r evalrun.Result) int { return r.PredictedCodes.Invented })
+	add("Codes: out of scope", func(r evalrun.Result) int { return r.PredictedCodes.OutOfScope })
+	return t
+}
+
+func scoreFigures(c evalrun.Comparison) []figure {
+	names := systemNames(c)
+	group := func(label string, estimate func(evalrun.SystemScores) metrics.Estimate) barGroup {
+		g := barGroup{label: label}
+		for _, s := range c.Systems {
+			g.bars = append(g.bars, new(estimate(s)))
+		}
+		return g
+	}
+	var scores []barGroup
+	for _, name := range compared {
+		scores = append(scores, group(evalrun.StatisticTitle(name), func(s evalrun.SystemScores) metrics.Estimate { return s.Scores[name] }))
+	}
+	var fates []stack
+	for _, s := range c.Systems {
+		fate := stack{label: s.Name}
+		for _, name := range whcmShares {
+			fate.parts = append(fate.parts, s.Scores[name].Value)
+		}
+		fates = append(fates, fate)
+	}
+	figures := []figure{
+		barChart("Flat and hierarchical F1", "Set-based and CoPHE give credit for a code's ancestors. Macro F1 is the mean of F1s over gold or predicted labels.", "F1, %", names, scores),
+		shareChart("What became of the gold codes", "WHCM shares, as means over gold codes. In family: another code of the family was predicted instead.",
+			[]string{"correct", "in family", "out of family"}, []string{blue, orange, purple}, fates),
+	}
+	for _, statistic := range []string{microF1, macroF1} {
+		var bands []barGroup
+		for _, subset := range evalrun.SubsetNames() {
+			if c.Systems[0].Runs[0].Subsets[subset].Flat.Micro.Gold() > 0 { // without gold codes, a 0 would read as a failure
+				bands = append(bands, group(evalrun.SubsetTitle(subset), func(s evalrun.SystemScores) metrics.Estimate { return s.Subsets[subset][statistic] }))
+			}
+		}
+		title, caption := " by subset", ""
+		if _, banded := c.Systems[0].Subsets[metrics.Frequent]; banded {
+			title, caption = " by frequency band", fmt.Sprintf("Frequent codes are in over %d real training records, few-shot ones in 1 to %[1]d, and zero-shot ones in none.", metrics.FewShotLimit)
+		}
+		if bands != nil {
+			figures = append(figures, barChart(evalrun.StatisticTitle(statistic)+title, caption, "F1, %", names, bands))
+		}
+	}
+	const levelCaption = "Micro F1 over the nodes at each depth. Category+1 is one character below the category."
+	return append(figures,
+		barChart("Set-based F1 by level", levelCaption, "F1, %", names, levelGroups(c, func(r evalrun.Result) []metrics.Level { return r.SetBased.Levels })),
+		barChart("CoPHE F1 by level", levelCaption, "F1, %", names, levelGroups(c, func(r evalrun.Result) []metrics.Level { return r.CoPHE.Levels })))
+}
+
+// levelGroups returns each level's micro F1, as a mean over a system's runs.
+func levelGroups(c evalrun.Comparison, levels func(evalrun.Result) []metrics.Level) (groups []barGroup) {
+	for i, s := range c.Systems {
+		for _, run := range s.Runs {
+			for _, level := range levels(run) {
+				if level.Micro.Gold() == 0 {
+					continue
+				}
+				at := slices.IndexFunc(groups, func(g barGroup) bool { return g.label == level.Name })
+				if at < 0 {
+					at, groups = len(groups), append(groups, barGroup{level.Name, make([]*metrics.Estimate, len(c.Systems))})
+				}
+				if groups[at].bars[i] == nil {
+					groups[at].bars[i] = new(metrics.Estimate)
+				}
+				groups[at].bars[i].Value += level.Micro.F1 / float64(len(s.Runs))
+			}
+		}
+	}
+	return groups
+}
