@@ -108,7 +108,7 @@ func TestMarkupStaysTextAndFiguresStandAlone(t *testing.T) {
 		t.Errorf("%d figures and %d save buttons", len(figures), saves)
 	}
 	for _, svg := range figures {
-		if err := xml.Unmarshal([]byte(svg), new(struct{})); err != nil || strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") || strings.Contains(svg, `width="-`) {
+		if err := xml.Unmarshal([]byte(svg), new(struct{})); err != nil || strings.Contains(svg, "%!") || strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") || strings.Contains(svg, `width="-`) {
 			t.Errorf("%v in %s", err, svg)
 		}
 	}

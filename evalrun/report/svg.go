@@ -90,7 +90,7 @@ func (c *canvas) legend(names []string, colour func(int) string) (top float64) {
 }
 
 func (c *canvas) figure(title, caption string, width, height float64) figure {
-	const frame = `<svg xmlns="http://www.w3.org/2000/svg" role="img" aria-label="%s" width="%.0f" height="%.0f" viewBox="0 0 %[2].0f %[3].0f" font-family="Helvetica, Arial, sans-serif" font-size="12">%s</svg>`
+	const frame = `<svg xmlns="http://www.w3.org/2000/svg" role="img" aria-label="%s" width="%.0f" height="%.0f" viewBox="0 0 %.0[2]f %.0[3]f" font-family="Helvetica, Arial, sans-serif" font-size="12">%s</svg>`
 	return figure{title, caption, template.HTML(fmt.Sprintf(frame, escaped(title), width, height, c.String()))}
 }
 
