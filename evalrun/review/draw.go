@@ -1,0 +1,211 @@
+package review
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/seeded"
+	"github.com/icdlab/icdlab/metrics"
+)
+
+// Limits on Options.Pairs.
+const (
+	DefaultPairs = 10
+	MaxPairs     = 500
+)
+
+// Options say how to make a review.
+type Options struct {
+	// Table gives the titles. The default is the embedded ICD-10 table.
+	Table *icd.Table
+	Seed  int64
+	// Pairs is how many synthetic notes to draw. The default is [DefaultPairs].
+	Pairs int
+	// Notify, if set, gets what was left out and what may still give a source away.
+	Notify func(message string)
+}
+
+// A candidate is a synthetic note and its seed record.
+type candidate [2]corpus.Record
+
+// New draws synthetic notes, each from another seed record of real, and mixes them with those records.
+func New(synthetic, real corpus.Records, options Options) (Packet, Key, error) {
+	d := drawing{Options: options, rare: map[icd.Code]bool{}, training: map[icd.Code]int{}}
+	if d.Pairs = cmp.Or(d.Pairs, DefaultPairs); d.Pairs < 1 || d.Pairs > MaxPairs {
+		return Packet{}, Key{}, fmt.Errorf("the number of pairs must be from 1 to %d", MaxPairs)
+	}
+	if d.Table == nil {
+		d.Table = icd.Embedded(icd.ICD10)
+	}
+	pairs, err := d.choose(synthetic, real)
+	if err != nil {
+		return Packet{}, Key{}, err
+	}
+	packet, key := d.mix(pairs)
+	return packet, key, nil
+}
+
+type drawing struct {
+	Options
+	// rare holds the targets, and the siblings that stand for them in seed records.
+	rare     map[icd.Code]bool
+	training map[icd.Code]int
+}
+
+func (d *drawing) notef(format string, args ...any) {
+	if d.Notify != nil {
+		d.Notify(fmt.Sprintf(format, args...))
+	}
+}
+
+func (d *drawing) choose(synthetic, real corpus.Records) (pairs []candidate, err error) {
+	var notes []corpus.Record
+	seeds, unfit := map[string]corpus.Record{}, 0
+	for note, err := range synthetic {
+		if err != nil {
+			return nil, err
+		}
+		for _, code := range note.Targets {
+			d.rare[code] = true
+		}
+		if note.Source == "" || cmp.Or(note.Status, corpus.OK) != corpus.OK {
+			unfit++
+			continue
+		}
+		notes, seeds[note.Source] = append(notes, note), corpus.Record{}
+	}
+	for record, err := range real {
+		if err != nil {
+			return nil, err
+		}
+		if _, wanted := seeds[record.ID]; wanted && !record.Synthetic {
+			seeds[record.ID] = record
+		}
+		if !record.Synthetic && record.Split.OrTrain() == corpus.Train {
+			for _, code := range record.Codes {
+				d.training[code]++
+			}
+		}
+	}
+	lots := map[string]uint64{}
+	for _, note := range notes {
+		lots[note.ID] = seeded.Hash(d.Seed, "review", note.ID)
+	}
+	slices.SortFunc(notes, func(a, b corpus.Record) int { return cmp.Compare(lots[a.ID], lots[b.ID]) })
+	used, seedless := map[string]bool{}, 0
+	for _, note := range notes {
+		switch seed := seeds[note.Source]; {
+		case strings.TrimSpace(seed.Text) == "":
+			seedless++
+		case used[seed.ID] || len(pairs) == d.Pairs:
+		case d.isBlank(note) || d.isBlank(seed):
+			unfit++
+		default:
+			pairs, used[seed.ID] = append(pairs, candidate{note, seed}), true
+		}
+	}
+	leftOut := fmt.Sprintf(`failed, without a narrative or without a "source": %d; with a source that is no real note of the corpus: %d`, unfit, seedless)
+	if pairs == nil {
+		return nil, errors.New("no synthetic note has a seed record to be paired with (" + leftOut + "); name the corpus that the label sets were sampled from")
+	}
+	if unfit+seedless > 0 {
+		d.notef("Synthetic notes left out as %s.", leftOut)
+	}
+	if len(pairs) < d.Pairs {
+		d.notef("Pairs: %d of the %d asked for, since each seed record is used once.", len(pairs), d.Pairs)
+	}
+	return pairs, nil
+}
+
+func (d *drawing) isBlank(r corpus.Record) bool { return len(outline(d.Table, r)) == 0 }
+
+// mix blinds and shuffles the pairs. Note 2i is the synthetic one of pair i, and 2i+1 the real one.
+func (d *drawing) mix(pairs []candidate) (Packet, Key) {
+	var records []corpus.Record
+	for _, pair := range pairs {
+		records = append(records, pair[:]...)
+		d.markStandIns(pair[0], pair[1])
+	}
+	texts := blind(d.Table, records)
+	// The order rests on what raters never see, so the seed alone does not give it away.
+	secret := sha256.New()
+	for _, r := range records {
+		fmt.Fprintf(secret, "%q%q", r.ID, r.Text)
+	}
+	random := seeded.Rand(d.Seed, "review order", string(secret.Sum(nil)))
+	order := random.Perm(len(records))
+	for len(pairs) > 1 && hasNeighbouringPair(order) {
+		order = random.Perm(len(records))
+	}
+	const letters = "bcdfghjkmnpqrstvwxz"
+	var mark [4]byte
+	for i := range mark {
+		mark[i] = letters[random.IntN(len(letters))]
+	}
+
+	packet, key := Packet{Format: Format}, Key{Format, d.Seed, make([]Pair, len(pairs))}
+	var words, labels [2]int
+	for place, i := range order {
+		note := d.labelled(records[i].Codes)
+		note.ID, note.Text = fmt.Sprintf("note-%0*d-%s", len(fmt.Sprint(len(order))), place+1, mark[:]), texts[i]
+		packet.Notes = append(packet.Notes, note)
+		if origin := (Origin{note.ID, records[i].ID}); i%2 == 0 {
+			key.Pairs[i/2].Synthetic = origin
+		} else {
+			key.Pairs[i/2].Real = origin
+		}
+		words[i%2], labels[i%2] = words[i%2]+len(strings.Fields(texts[i])), labels[i%2]+len(records[i].Codes)
+	}
+	d.noteGap("words", words, len(pairs))
+	d.noteGap("labels", labels, len(pairs))
+	return packet, key
+}
+
+func (d *drawing) noteGap(what string, totals [2]int, pairs int) {
+	const telling = 1.5
+	if synthetic, real := float64(totals[0])/float64(pairs), float64(totals[1])/float64(pairs); max(synthetic, real) > telling*min(synthetic, real) {
+		d.notef("Real notes have %.1f %s on average and synthetic ones %.1f, which raters may notice; their guesses will show it.", real, what, synthetic)
+	}
+}
+
+// hasNeighbouringPair finds two notes in a row with much the same labels: one would give the other away.
+func hasNeighbouringPair(order []int) bool {
+	for i := 1; i < len(order); i++ {
+		if order[i]/2 == order[i-1]/2 {
+			return true
+		}
+	}
+	return false
+}
+
+// markStandIns counts as rare the sibling that a zero-shot target replaced.
+// Otherwise only the synthetic note of the pair would have a rare code.
+func (d *drawing) markStandIns(note, seed corpus.Record) {
+	for _, target := range note.Targets {
+		for _, code := range seed.Codes {
+			if code.Family() == target.Family() && !slices.Contains(seed.Codes, target) && !slices.Contains(note.Codes, code) {
+				d.rare[code] = true
+			}
+		}
+	}
+}
+
+// labelled sorts the codes, since a label set's own order tells how it was made.
+func (d *drawing) labelled(codes []icd.Code) Note {
+	note := Note{Rare: []Label{}, Common: []Label{}}
+	for _, code := range slices.SortedFunc(slices.Values(codes), icd.Compare) {
+		label := Label{code.String(), cmp.Or(d.Table.Title(code), "(no title in the code table)")}
+		if d.rare[code] || metrics.Band(d.training[code]) != metrics.Frequent {
+			note.Rare = append(note.Rare, label)
+		} else {
+			note.Common = append(note.Common, label)
+		}
+	}
+	return note
+}

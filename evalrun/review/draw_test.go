@@ -1,0 +1,104 @@
+package review
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/icdlab/icdlab/corpus"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t testing.TB, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got the error %v, want one with %q", err, part)
+	}
+}
+
+func stream(lines []string) corpus.Records {
+	return corpus.ReadJSONL(strings.NewReader(strings.Join(lines, "\n")), "test", corpus.ReadOptions{})
+}
+
+// drawInputs has two notes for each of eight seeds, in which M10.00 has replaced M10.9, and three without a seed.
+func drawInputs() (synthetic, real []string) {
+	for i := range 8 {
+		real = append(real, fmt.Sprintf(`{"id":"seed-%d","text":"Gout flared on day %[1]d.","codes":["M10.9","I10","E11.9"]}`, i))
+		for _, copy := range "ab" {
+			synthetic = append(synthetic, fmt.Sprintf(`{"id":"made-%d%c","source":"seed-%[1]d","synthetic":true,"text":"Gout eased on day %[1]d.","codes":["I10","M10.00","E11.9"],"targets":["M10.00"]}`, i, copy))
+		}
+	}
+	return append(synthetic, `{"id":"x","text":"Gout."}`, `{"id":"y","source":"lost","text":"Gout."}`, `{"id":"z","source":"seed-0","text":"Gou","status":"truncated"}`), real
+}
+
+func TestDrawIsSeededAndBlind(t *testing.T) {
+	synthetic, real := drawInputs()
+	var messages string
+	draw := func(seed int64, pairs int) (Packet, Key) {
+		packet, key, err := New(stream(synthetic), stream(real), Options{Seed: seed, Pairs: pairs, Notify: func(m string) { messages += m }})
+		must(t, err)
+		return packet, key
+	}
+	firstIsReal := 0
+	for seed := range int64(40) {
+		packet, key := draw(seed, 3)
+		for _, pair := range key.Pairs {
+			place := func(o Origin) int { return slices.IndexFunc(packet.Notes, func(n Note) bool { return n.ID == o.Note }) }
+			r, s := place(pair.Real), place(pair.Synthetic)
+			if max(r-s, s-r) < 2 || pair.Real.Record[5] != pair.Synthetic.Record[5] || !strings.Contains(packet.Notes[r].Text, "flared") || !strings.Contains(packet.Notes[s].Text, "eased") {
+				t.Fatalf("seed %d: the pair %v is at %d and %d of %v", seed, pair, r, s, packet)
+			}
+			if r == 0 {
+				firstIsReal++
+			}
+		}
+		for _, note := range packet.Notes {
+			if len(note.Rare) != 1 || len(note.Common) != 2 || note.Common[1] != (Label{"I10", "Essential (primary) hypertension"}) {
+				t.Fatalf("the labels differ between the sources: %+v", note)
+			}
+		}
+		encoded, _ := json.Marshal(packet)
+		for _, tell := range []string{"seed", "made", "real", "synthetic"} {
+			if strings.Contains(string(encoded), tell) {
+				t.Fatalf("the packet holds %q", tell)
+			}
+		}
+	}
+	if firstIsReal < 10 || firstIsReal > 30 {
+		t.Errorf("a real note came first in %d of 40 draws", firstIsReal)
+	}
+	packet, _ := draw(1, 10)
+	slices.Reverse(synthetic)
+	slices.Reverse(real)
+	if again, _ := draw(1, 10); !reflect.DeepEqual(packet, again) || len(packet.Notes) != 16 {
+		t.Errorf("%d notes, which change with the order of the input", len(packet.Notes))
+	}
+	for _, want := range []string{`"source": 2`, "corpus: 1", "8 of the 10"} {
+		if !strings.Contains(messages, want) {
+			t.Errorf("no message says %q", want)
+		}
+	}
+	_, _, err := New(stream(synthetic), stream(synthetic[:1]), Options{})
+	wantError(t, err, "no synthetic note has a seed record")
+}
+
+func TestSaveReplacesNothing(t *testing.T) {
+	_, packet, key := fixture(t)
+	dir := filepath.Join(t.TempDir(), "review")
+	wantError(t, Save(dir, filepath.Join(dir, "key.json"), packet, key), "raters' folder")
+	must(t, Save(dir, KeyPath(dir+"/"), packet, key))
+	wantError(t, Save(dir, dir+"2.json", packet, key), "not empty")
+	must(t, os.RemoveAll(dir))
+	wantError(t, Save(dir, KeyPath(dir), packet, key), "there already")
+}

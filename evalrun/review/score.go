@@ -1,0 +1,189 @@
+package review
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A Result sums up a review. It survives encoding/json.
+type Result struct {
+	Format   int           `json:"format"`
+	Pairs    int           `json:"pairs"`
+	Raters   []string      `json:"raters"`
+	Scales   []ScaleResult `json:"scales"`
+	Blinding Blinding      `json:"blinding"`
+	// Missing lists the ratings and guesses that were not given, by rater and note.
+	Missing []Gap `json:"missing"`
+	// Notes are caveats that a reader of the scores should know.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// A ScaleResult compares the sources on one scale.
+type ScaleResult struct {
+	Scale     string  `json:"scale"`
+	Real      Summary `json:"real"`
+	Synthetic Summary `json:"synthetic"`
+	// Difference is synthetic less real, over the pairs that have ratings of both.
+	Difference Estimate `json:"difference"`
+}
+
+// A Summary is of one source's ratings on one scale.
+type Summary struct {
+	Ratings int      `json:"ratings"`
+	Missing int      `json:"missing"`
+	Mean    Estimate `json:"mean"`
+	// Kappa is Fleiss', or nil where undefined. It is over the KappaNotes that were rated by all who rated any.
+	Kappa      *float64 `json:"kappa"`
+	KappaNotes int      `json:"kappa_notes"`
+}
+
+// Blinding says how well raters guessed the sources.
+type Blinding struct {
+	// Guesses counts by true source, and then by guess.
+	Guesses map[Source]map[Source]int `json:"guesses"`
+	// Right is the share of the guesses other than unsure. Its interval counts each note once.
+	Right Estimate `json:"right"`
+}
+
+// A Gap lists the questions on one note that a rater has left open.
+type Gap struct {
+	Rater     string   `json:"rater"`
+	Note      string   `json:"note"`
+	Questions []string `json:"questions"`
+}
+
+type scoring struct {
+	key     Key
+	notes   map[string]Note
+	ratings Ratings
+	raters  []string
+}
+
+func newScoring(packet Packet, key Key, ratings Ratings) (scoring, error) {
+	s := scoring{key, map[string]Note{}, ratings, slices.Sorted(maps.Keys(ratings))}
+	for _, pair := range key.Pairs {
+		for _, id := range []string{pair.Real.Note, pair.Synthetic.Note} {
+			if note, err := packet.note(id); err == nil {
+				s.notes[id] = note
+			}
+		}
+	}
+	if len(s.notes) != len(packet.Notes) || len(s.notes) != 2*len(key.Pairs) {
+		return s, errors.New("the key is from another review; name the one that was made with this folder")
+	}
+	return s, nil
+}
+
+// Score unblinds the ratings and sums them up.
+func Score(packet Packet, key Key, ratings Ratings) (Result, error) {
+	s, err := newScoring(packet, key, ratings)
+	if err != nil {
+		return Result{}, err
+	}
+	if !slices.ContainsFunc(s.raters, func(rater string) bool { return len(ratings[rater]) > 0 }) {
+		return Result{}, errors.New("there are no ratings yet; collect them with 'icdlab review serve', or name the filled-in sheets")
+	}
+	r := Result{Format: Format, Pairs: len(key.Pairs), Raters: s.raters, Blinding: s.blinding(), Missing: []Gap{}}
+	for _, scale := range Scales {
+		r.Scales = append(r.Scales, ScaleResult{scale.Key, s.summary(scale, Real), s.summary(scale, Synthetic), s.difference(scale)})
+	}
+	for _, rater := range s.raters {
+		for _, note := range packet.Notes {
+			gap := Gap{Rater: rater, Note: note.ID}
+			for _, scale := range append(slices.Clone(Scales), Scale{Key: Guess}) {
+				if given := ratings[rater][Slot{note.ID, scale.Key}] != ""; !given && scale.appliesTo(note) {
+					gap.Questions = append(gap.Questions, scale.Key)
+				} else if given && !scale.appliesTo(note) {
+					r.Notes = append(r.Notes, fmt.Sprintf("%s rated %s of %s, which has no such codes; that rating is left out", rater, scale.Key, note.ID))
+				}
+			}
+			if gap.Questions != nil {
+				r.Missing = append(r.Missing, gap)
+			}
+		}
+	}
+	return r, nil
+}
+
+// given returns a note's ratings on a scale, and who gave them.
+func (s scoring) given(scale Scale, note string) (values []float64, raters []string) {
+	for _, rater := range s.raters {
+		if digit := s.ratings[rater][Slot{note, scale.Key}]; digit != "" && scale.appliesTo(s.notes[note]) {
+			values, raters = append(values, float64(digit[0]-'0')), append(raters, rater)
+		}
+	}
+	return values, raters
+}
+
+func (s scoring) summary(scale Scale, source Source) (sum Summary) {
+	var byNote [][]float64
+	panel := map[string]bool{}
+	for _, pair := range s.key.Pairs {
+		note := pair.of(source).Note
+		values, raters := s.given(scale, note)
+		if sum.Ratings += len(values); scale.appliesTo(s.notes[note]) {
+			sum.Missing += len(s.raters) - len(values)
+		}
+		if values != nil {
+			byNote = append(byNote, values)
+		}
+		for _, rater := range raters {
+			panel[rater] = true
+		}
+	}
+	sum.Mean = clusteredMean(byNote, lowest, highest)
+	var counts [][]int
+	for _, values := range byNote {
+		if len(values) == len(panel) {
+			row := make([]int, highest-lowest+1)
+			for _, value := range values {
+				row[int(value)-lowest]++
+			}
+			counts = append(counts, row)
+		}
+	}
+	if kappa, defined := FleissKappa(counts); defined {
+		sum.Kappa, sum.KappaNotes = &kappa, len(counts)
+	}
+	return sum
+}
+
+func (s scoring) difference(scale Scale) Estimate {
+	var differences [][]float64
+	for _, pair := range s.key.Pairs {
+		real, _ := s.given(scale, pair.Real.Note)
+		if synthetic, _ := s.given(scale, pair.Synthetic.Note); real != nil && synthetic != nil {
+			differences = append(differences, []float64{floats.Sum(synthetic)/float64(len(synthetic)) - floats.Sum(real)/float64(len(real))})
+		}
+	}
+	return clusteredMean(differences, lowest-highest, highest-lowest)
+}
+
+func (s scoring) blinding() Blinding {
+	b := Blinding{Guesses: map[Source]map[Source]int{}}
+	right, decided, notes := 0, 0, map[string]bool{}
+	for _, source := range []Source{Real, Synthetic} {
+		b.Guesses[source] = map[Source]int{Real: 0, Synthetic: 0, Unsure: 0}
+		for _, pair := range s.key.Pairs {
+			for _, rater := range s.raters {
+				note := pair.of(source).Note
+				guess := Source(s.ratings[rater][Slot{note, Guess}])
+				if guess == "" {
+					continue
+				}
+				if b.Guesses[source][guess]++; guess != Unsure {
+					decided, notes[note] = decided+1, true
+				}
+			}
+		}
+		right += b.Guesses[source][source]
+	}
+	if decided > 0 {
+		b.Right = wilson(float64(right)/float64(decided), float64(len(notes)))
+	}
+	return b
+}

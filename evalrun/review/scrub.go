@@ -1,0 +1,122 @@
+package review
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/parse"
+)
+
+// gap stands, until a note is laid out, where a name, a date or an age was masked.
+const gap = "\ue000"
+
+// Rules are pairs of a pattern and its replacement, applied in order.
+type rules func(string) string
+
+// newRules compiles its patterns at their first use.
+func newRules(pairs ...string) rules {
+	patterns := sync.OnceValue(func() (compiled []*regexp.Regexp) {
+		for i := 0; i < len(pairs); i += 2 {
+			compiled = append(compiled, regexp.MustCompile(pairs[i]))
+		}
+		return compiled
+	})
+	return func(text string) string {
+		for i, pattern := range patterns() {
+			text = pattern.ReplaceAllString(text, pairs[2*i+1])
+		}
+		return text
+	}
+}
+
+var typography = strings.NewReplacer(
+	"\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\t", " ", "\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "", gap, "",
+	"‘", "'", "’", "'", "“", `"`, "”", `"`, "‑", "-", "–", "-", "—", " - ", "…", "...", "•", "-")
+
+const placeholderWords = `name|date|insert|redacted|hospital|physician|doctor|provider|patient|age|number|address|location|city|phone|signature|time|year|month|mrn|dob|yyyy|your|specify|placeholder`
+
+// plainText turns de-identification marks and placeholders into gaps, and takes out Markdown.
+var plainText = newRules(
+	`(?m)^ *(?:[-=*~#] *){3,}$|^ *_{8,} *$|^ *`+"```"+`.*$`, "",
+	`(?s)\[\*\*.{0,120}?\*\*\]|\*\*[A-Z-]{3,}\[[^\]\n]*\]|_{3,}|\b[Xx]{4,}\b|\bXX[/-]XX[/X-]*|\b(?:John|Jane) Doe\b`, gap,
+	`\[([^\]\n]+)\]\(https?:[^)\n]*\)`, "$1",
+	`(?i)[\[{<]+(?:[a-z][a-z' /_-]{0,30}[ /_-])?(?:`+placeholderWords+`)s?(?:[ /_':,-][^\[\]{}<>\n]{0,30})?[\]}>]+|\[X{1,3}\]`, gap,
+	`\[([^\[\]\n]*)\]`, "($1)",
+	`(?m)^ *\|?(?: *:?-{3,}:? *\|)+(?: *:?-{3,}:?)? *\n`, "",
+	`(?m)^ *\| *(.*?) *\| *$`, "- $1",
+	` *\| *`, ", ",
+	`(?m)^ *> +`, "",
+	// Headings keep their standing, as "Title:".
+	`(?m)^ *(?:#{2,} *|# +)[*_]*([^\n:.]{1,60}?)[*_: ]*$|^ *(?:\*\*|__)([^*_\n:.]{1,60}):?(?:\*\*|__):? *$`, "$1$2:",
+	`(?m)^ *#+ *`, "- ",
+	"\\*\\*+|__|`|</?(?:b|i|u|em|strong|br|p) ?/?>", "",
+	`(?m)(^|[ (])[*_]([^\s*_][^*_\n]*)[*_]`, "$1$2",
+	// Lines that only frame a note.
+	`(?im)^[- ]*(?:(?:patient(?:'s)? )?(?:name|id)|(?:unit|record|medical record) (?:no\.?|number)|mrn|dob|date of \w+|(?:admission |discharge )?date|attending(?: physician)?|physician|service|(?:dictated|signed|prepared) by|signature|job ?#|discharge status) *:.*\n?`, "",
+	`(?im)^ *(?:(?:hospital )?discharge summary|sincerely|end of (?:report|note|summary))[.,: ]*$`, "",
+)
+
+// narrative returns a record's text without what only lists its labels, as plain text with gaps.
+func narrative(table *icd.Table, r corpus.Record) string {
+	text := typography.Replace(r.Text)
+	lists := parse.ClosingLists(text)
+	for i, list := range lists {
+		lists[i].End = list.Start + listLength(list.In(text))
+	}
+	text = without(text, lists)
+	return plainText(without(text, parse.CodeMentions(table, text, r.Codes)))
+}
+
+// listLength returns where prose takes over from a list, as it may without a heading.
+func listLength(text string) (length int) {
+	const proseWords = 18
+	for line := range strings.Lines(text) {
+		if length > 0 && len(strings.Fields(line)) >= proseWords && strings.Contains(line, ".") && withoutBullet(line) == line {
+			break
+		}
+		length += len(line)
+	}
+	return length
+}
+
+var withoutBullet = newRules(`^ *(?:[-*+·] +|- *([A-Za-z])|\d{1,2}[.)](?: +|$))`, "$1")
+
+// without cuts ranges, which are in order, out of text.
+func without(text string, spans []corpus.Span) string {
+	var kept strings.Builder
+	at := 0
+	for _, span := range spans {
+		kept.WriteString(text[at:max(at, span.Start)])
+		at = max(at, span.End)
+	}
+	return kept.String() + text[at:]
+}
+
+const yearsOld = `[- ]?(?:(?:year|yr)s?[- ]old|y/o|y\.o\.?|yo\b)`
+
+// withoutMaskedAges and withoutAges leave "A man" of "A ___ year old man" and "A 54-year-old man".
+var (
+	withoutMaskedAges = newRules(`(?i)`+gap+yearsOld+` *`, "")
+	withoutAges       = newRules(`(?i)\b(a)n? \d{1,3}`+yearsOld+` *`, "$1 ", `(?i)\b\d{1,3}`+yearsOld+` *|,? aged \d{1,3},?|^age: *\d{1,3}\b.*`, "")
+)
+
+// closeGaps mends a sentence around its gaps. Names and dates go from every note, since
+// one source would have them and the other not.
+var closeGaps = newRules(
+	`(?i)\b(?:\d{1,2}(?:st|nd|rd|th)? )?(?:January|February|March|April|May|June|July|August|September|October|November|December)(?: \d{1,2}(?:st|nd|rd|th)?,?)? \d{4}\b|\b\d{4}-\d\d-\d\d\b|\b\d{1,2}/\d{1,2}/\d{4}\b`, gap,
+	gap+`(?:[ /,-]*`+gap+`)+`, gap,
+	`\b(?:Mr|Mrs|Ms|Miss)\.? *(?:`+gap+`|[A-Z][a-z]+(?: [A-Z][a-z]+)?)`, "the patient",
+	`\bDr\.? *(?:`+gap+`|[A-Z][a-z]+(?: [A-Z][a-z]+)?)`, "the doctor",
+	`(?i)\b(the patient),? the patient,?`, "$1",
+	`^`+gap+` (is|was|has|had|presented|presents)\b`, "the patient $1",
+	`(?i)(?:\b(?:on|in|at|from|to|since|by|until|of|dated) +)?`+gap+`(?:'s)?`, "",
+	`\( *(?:ICD-?\d*(?:-CM|-PCS)?(?: code)?:?)? *\)`, "",
+	` +([,.;:)])( |$)`, "$1$2",
+	`,+([,.;])`, "$1",
+	` {2,}`, " ",
+	`^[ ,.;:-]+([^\d]|$)`, "$1",
+	`[ ,;:-]+$`, "",
+)

@@ -1,0 +1,88 @@
+package review
+
+import (
+	"bytes"
+	"encoding/csv"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+	"golang.org/x/text/encoding/unicode"
+)
+
+func readBack(t testing.TB, packet Packet, ratings Ratings, content string) error {
+	path := filepath.Join(t.TempDir(), "sheet")
+	must(t, os.WriteFile(path, []byte(content), 0o600))
+	return ratings.AddSheet(path, " Fixture ", packet)
+}
+
+func TestSheetsReadBackAsPeopleSaveThem(t *testing.T) {
+	_, packet, _ := fixture(t)
+	packet.Notes[3].Text = strings.Repeat("A long note.\n\n", 2500)
+	var blank bytes.Buffer
+	must(t, packet.WriteWorkbook(&blank))
+	book, err := excelize.OpenReader(&blank)
+	must(t, err)
+	text, _ := book.GetCellValue("Ratings", "B3")
+	if formula, _ := book.GetCellFormula("Ratings", "B3"); formula != "" || text != packet.Notes[1].Text {
+		t.Errorf("the cell has the text %q and the formula %q", text, formula)
+	}
+	for cell, value := range map[string]any{"E2": 4, "F2": "- too; \"vague\",\nµg", "S3": "Synthetic"} {
+		must(t, book.SetCellValue("Ratings", cell, value))
+	}
+	must(t, book.InsertRows("Ratings", 1, 2))
+	must(t, book.SetCellValue("Ratings", "A1", "My ratings"))
+	workbook, err := book.WriteToBuffer()
+	must(t, err)
+
+	var plain strings.Builder
+	must(t, packet.WriteCSV(&plain))
+	rows, err := csv.NewReader(strings.NewReader(plain.String())).ReadAll()
+	must(t, err)
+	if rows[2][1] != "'"+packet.Notes[1].Text || rows[2][4] != notApplicable {
+		t.Errorf("the second note's row is %q", rows[2])
+	}
+	rows[0][0], rows[0][4] = "Note", "Correctness (common)"
+	rows[1][4], rows[1][5], rows[2][18], rows[2][0] = " 4,0", "- too; \"vague\",\nµg", "S", strings.ToUpper(rows[2][0])
+	slices.Reverse(rows[1:])
+	saved := func(separator rune) string {
+		var out strings.Builder
+		w := csv.NewWriter(&out)
+		w.Comma, w.UseCRLF = separator, true
+		must(t, w.WriteAll(slices.Concat([][]string{{"My ratings", ""}, nil}, rows, [][]string{{"", ""}})))
+		return out.String()
+	}
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(saved('\t'))
+	must(t, err)
+
+	want := map[Slot]string{{"note-1-bcdf", "correctness_common"}: "4", {"note-1-bcdf", "correctness_common_comment"}: "- too; \"vague\",\nµg", {"note-2-bcdf", Guess}: "synthetic"}
+	for name, content := range map[string]string{"xlsx": workbook.String(), "commas": saved(','), "semicolons": saved(';'), "UTF-16": wide} {
+		ratings := Ratings{}
+		if err := readBack(t, packet, ratings, content); err != nil || !maps.Equal(ratings["fixture"], want) {
+			t.Errorf("%s: got %q and %v", name, ratings, err)
+		}
+	}
+}
+
+func TestBadSheetsNameTheLine(t *testing.T) {
+	_, packet, _ := fixture(t)
+	const header = "note,acceptability,acceptability_comment,guess\n"
+	for content, want := range map[string]string{
+		header + "note-1-bcdf,6":                  "sheet:2: acceptability must be a whole number",
+		header + "note-1-bcdf,3.5":                "sheet:2: acceptability must be a whole number",
+		header + "note-1-bcdf,NaN":                "sheet:2: acceptability must be a whole number",
+		header + "note-1-bcdf,3,,maybe":           "sheet:2: guess must be",
+		header + "note-1-bcdf,3,caf\xe9":          "sheet:2: the text is not UTF-8",
+		header + "note-1-zzzz,3":                  "another review",
+		header + ",3":                             "sheet:2: this review has no note",
+		header + "note-1-bcdf,3\nnote-1-bcdf,4\n": "sheet:3: fixture has answered",
+		"id,score\n1,2":                           "has no header",
+		"PK\x03\x04cut":                           "not a whole xlsx",
+	} {
+		wantError(t, readBack(t, packet, Ratings{}, content), want)
+	}
+}
