@@ -20,6 +20,8 @@ type Answer struct {
 	// Calls counts the attempts sent, and Paid the tokens that they used.
 	Calls int   `json:"calls"`
 	Paid  Usage `json:"paid"`
+	// Shared marks a reply that the Backend had already, which counts as a cache hit.
+	Shared bool `json:"shared,omitempty"`
 }
 
 // A Class says what follows from a failure.
@@ -117,6 +119,7 @@ func gather(list []Option) options {
 func WithCache(cache *Cache) Option { return func(o *options) { o.cache = cache } }
 
 // WithBackend answers misses in place of an Endpoint. The guard and the limits are then its job.
+// If it is an io.Closer, the Client closes it.
 func WithBackend(backend Backend) Option { return func(o *options) { o.backend = backend } }
 
 // WithLimiters replaces an Endpoint's own, which are NewBudget and NewPacer.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"runtime"
 	"sync"
@@ -55,17 +56,20 @@ func Open(_ context.Context, cfg Config, opts ...Option) (*Client, error) {
 	if c.temperature, err = cfg.temperature(); err != nil {
 		return nil, err
 	}
+	if cfg.Database != "" && c.backend == nil && !cfg.Offline && !cfg.DryRun {
+		return nil, configErrorf("settings that name a database are opened with cluster.Open")
+	}
 	if c.backend == nil && !cfg.Offline && (!cfg.DryRun || cfg.BaseURL != "") {
 		if c.endpoint, err = NewEndpoint(cfg, opts...); err != nil {
 			return nil, err
 		}
 		c.backend = c.endpoint
 	}
-	if err := cfg.validate(); err != nil {
+	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
 	if cfg.Batch && o.backend != nil && !cfg.Offline {
-		return nil, configErrorf("--batch goes straight to the endpoint, and can't be combined with a queue")
+		return nil, configErrorf("--batch goes straight to the endpoint, and can't be combined with --database")
 	}
 	if c.ownsCache = c.cache == nil; c.ownsCache {
 		if c.cache, err = cfg.openCache(); err != nil {
@@ -107,14 +111,17 @@ func (c Config) openCache() (*Cache, error) {
 }
 
 // Close releases the cache and the connections.
-func (c *Client) Close() error {
+func (c *Client) Close() (err error) {
 	if c.endpoint != nil {
 		c.endpoint.Close()
 	}
-	if c.ownsCache {
-		return c.cache.Close()
+	if closer, ok := c.backend.(io.Closer); ok {
+		err = closer.Close()
 	}
-	return nil
+	if c.ownsCache {
+		err = errors.Join(err, c.cache.Close())
+	}
+	return err
 }
 
 // Concurrency returns how many goroutines should feed c: one for each call in flight or, offline, for each core.

@@ -18,7 +18,13 @@ const DefaultCache = ".icdlab/cache.db"
 // Unset, as Config.Temperature, leaves the temperature to the server.
 const Unset = "unset"
 
-const maxConcurrency = 4096
+const (
+	// DefaultConcurrency is the most calls in flight when Config.Concurrency is 0.
+	DefaultConcurrency = 16
+	// defaultQueued takes its place with a Database, where the workers limit the calls in flight.
+	defaultQueued  = 1024
+	maxConcurrency = 4096
+)
 
 // Config describes one endpoint and how to use it. A limit of 0 is no limit.
 type Config struct {
@@ -31,6 +37,8 @@ type Config struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// AllowHosts lists the hosts, beside loopback, that restricted records may go to.
 	AllowHosts []string `json:"allow_hosts,omitempty"`
+	// Database is the URL of a PostgreSQL queue whose workers make the calls; see package cluster.
+	Database string `json:"database,omitempty"`
 
 	// These five are part of the cache key.
 	Model    string `json:"model,omitempty"`
@@ -72,13 +80,13 @@ type Config struct {
 
 // DefaultConfig returns the settings that apply unless the user changes them.
 func DefaultConfig() Config {
-	return Config{Concurrency: 16, Timeout: Duration(time.Hour), Retries: 5}
+	return Config{Timeout: Duration(time.Hour), Retries: 5}
 }
 
-// MarshalJSON leaves out what may be secret: the headers, and the URL's credentials.
+// MarshalJSON leaves out what may be secret: the headers, the database, and the URL's credentials.
 func (c Config) MarshalJSON() ([]byte, error) {
 	type plain Config
-	c.Headers, c.BaseURL = nil, RedactURL(c.BaseURL)
+	c.Headers, c.Database, c.BaseURL = nil, "", RedactURL(c.BaseURL)
 	return json.Marshal(plain(c))
 }
 
@@ -139,9 +147,11 @@ func configErrorf(format string, args ...any) error {
 }
 
 func (c Config) withDefaults() Config {
-	defaults := DefaultConfig()
-	c.Concurrency = cmp.Or(c.Concurrency, defaults.Concurrency)
-	c.Timeout = cmp.Or(c.Timeout, defaults.Timeout)
+	if c.Database != "" && !c.DryRun {
+		c.Concurrency = cmp.Or(c.Concurrency, defaultQueued)
+	}
+	c.Concurrency = cmp.Or(c.Concurrency, DefaultConcurrency)
+	c.Timeout = cmp.Or(c.Timeout, DefaultConfig().Timeout)
 	c.Cache = cmp.Or(c.Cache, DefaultCache)
 	return c
 }
@@ -160,8 +170,8 @@ func (c Config) temperature() (*float64, error) {
 
 func isAmount(x float64) bool { return x >= 0 && !math.IsInf(x, 0) }
 
-// validate checks the settings that every mode shares. NewEndpoint checks those of the URL.
-func (c Config) validate() error {
+// Validate checks the settings that every mode shares. NewEndpoint checks those of the URL.
+func (c Config) Validate() error {
 	price := c.ModelPrice()
 	for _, setting := range []struct {
 		name  string

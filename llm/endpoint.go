@@ -230,7 +230,7 @@ func (e *Endpoint) post(ctx context.Context, payload []byte) (*http.Response, []
 	flight, abandon := context.WithTimeout(context.WithoutCancel(ctx), time.Duration(e.cfg.Timeout))
 	defer abandon()
 	defer context.AfterFunc(ctx, func() {
-		if context.Cause(ctx) != errStopping {
+		if context.Cause(ctx) != ErrStopping {
 			time.AfterFunc(interruptGrace, abandon)
 		}
 	})()

@@ -9,8 +9,8 @@ import (
 // So many failed requests in a row are the endpoint's fault: before anything has worked, and after.
 const failuresAtStart, failuresLater = 8, 32
 
-// errStopping is the cause that a Backend sees when the run stops. Calls in flight then finish.
-var errStopping = errors.New("the run is stopping")
+// ErrStopping is the cause that a Backend sees when the run stops. Calls in flight then finish.
+var ErrStopping = errors.New("the run is stopping")
 
 // halt lets no new call start, and returns the first reason given.
 func (c *Client) halt(reason error) error {
@@ -22,7 +22,7 @@ func (c *Client) halt(reason error) error {
 func (c *Client) fetch(caller context.Context, key Key, r Request) (entry, error) {
 	ctx, cancel := context.WithCancelCause(caller)
 	defer cancel(nil)
-	defer context.AfterFunc(c.stopped, func() { cancel(errStopping) })()
+	defer context.AfterFunc(c.stopped, func() { cancel(ErrStopping) })()
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
@@ -44,15 +44,15 @@ func (c *Client) fetch(caller context.Context, key Key, r Request) (entry, error
 		err = context.Cause(c.stopped)
 	}
 	e, err := c.keep(entry{key: key, public: r.Public, outline: outlineOf(r).encode()}, sizeOf(r).least, answer, err)
-	if changed, ok := errors.AsType[*modelChanged](err); ok {
+	if changed, ok := errors.AsType[*ModelChanged](err); ok {
 		// The reply is paid for, so it goes where the remedy will find it.
-		r.Revision = changed.now
+		r.Revision = changed.Now
 		if e.key, err = keyOf(r); err == nil {
 			e.outline = outlineOf(r).encode()
 			_, err = c.cache.put(e)
 		}
 		if err == nil {
-			_, err = c.cache.claimModel(r.Model, r.Revision, changed.now)
+			_, err = c.cache.claimModel(r.Model, r.Revision, changed.Now)
 		}
 		return e, c.halt(errors.Join(changed, err))
 	}
@@ -69,6 +69,9 @@ func (c *Client) addActive(n int) {
 func (c *Client) count(answer Answer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if answer.Shared {
+		c.summary.Hits++
+	}
 	c.summary.Calls += answer.Calls
 	c.summary.Retries += max(answer.Calls-1, 0)
 	c.summary.Paid = c.summary.Paid.Plus(answer.Paid)
@@ -131,11 +134,12 @@ func (c *Client) fail(key Key, failure *Failure, wasSent bool) error {
 	return c.failed[key]
 }
 
-type modelChanged struct{ name, before, now string }
+// ModelChanged reports a reply from other weights than those already stored under its model's name.
+type ModelChanged struct{ Name, Before, Now string }
 
-func (e *modelChanged) Error() string {
+func (e *ModelChanged) Error() string {
 	return fmt.Sprintf("the server now answers %s with %s, but the cache holds replies from %s under that name; "+
-		"add --revision %[2]s to keep the two apart, or set endpoint.mixed_models to accept the mix", e.name, e.now, e.before)
+		"add --revision %[2]s to keep the two apart, or set endpoint.mixed_models to accept the mix", e.Name, e.Now, e.Before)
 }
 
 // checkModel keeps one model's replies under each name and revision.
@@ -154,7 +158,7 @@ func (c *Client) checkModel(id string) error {
 		c.mu.Unlock()
 	}
 	if id != "" && id != first && !c.cfg.MixedModels {
-		return &modelChanged{c.cfg.Model, first, id}
+		return &ModelChanged{c.cfg.Model, first, id}
 	}
 	return nil
 }

@@ -24,6 +24,7 @@ func serve(t testing.TB, handler llmtest.Handler) (*llmtest.Server, Config) {
 	server := llmtest.NewServer(handler)
 	t.Cleanup(server.Close)
 	cfg := DefaultConfig()
+	cfg.Concurrency = DefaultConcurrency
 	cfg.BaseURL, cfg.Model, cfg.Cache = server.URL, "m", filepath.Join(t.TempDir(), "cache.db")
 	return server, cfg
 }
@@ -108,6 +109,7 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 // wired returns settings for a URL that only a wire may carry requests to.
 func wired(url string) Config {
 	cfg := DefaultConfig()
+	cfg.Concurrency = DefaultConcurrency
 	cfg.BaseURL, cfg.Model, cfg.Cache = url, "m", InMemory
 	return cfg
 }

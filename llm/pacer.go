@@ -46,8 +46,7 @@ type ticket struct {
 
 // NewPacer returns the Limiter for the rate limits of cfg. Those that cfg leaves out it learns from the server.
 func NewPacer(cfg Config) Limiter {
-	p, _ := cfg.provider() // NewEndpoint reports a wrong one
-	return &pacer{cfg: cfg, metersCap: p.metersCap, rpm: cfg.RPM, tpm: cfg.TPM,
+	return &pacer{cfg: cfg, metersCap: cfg.MetersCap(), rpm: cfg.RPM, tpm: cfg.TPM,
 		turn: make(chan struct{}, 1), changed: make(chan struct{}, 1), requests: rate.NewLimiter(rate.Inf, 1)}
 }
 

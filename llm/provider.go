@@ -73,6 +73,21 @@ func (c Config) provider() (provider, error) {
 	return providers[index], nil
 }
 
+// URL returns the root of the API, with any credentials that BaseURL holds.
+func (c Config) URL() (*url.URL, error) {
+	p, err := c.provider()
+	if err != nil {
+		return nil, err
+	}
+	return parseBaseURL(c.BaseURL, p)
+}
+
+// MetersCap reports whether the provider counts the output cap against its token limit, used or not.
+func (c Config) MetersCap() bool {
+	p, _ := c.provider() // NewEndpoint reports a wrong one
+	return p.metersCap
+}
+
 // apiKey returns the key, and the variable that it is, or should be, in.
 func (c Config) apiKey(p provider) (key, variable string, err error) {
 	names := p.keyEnv

@@ -59,5 +59,8 @@ func wasCut(least int, counted Usage) bool {
 	return counted.PromptTokens >= smallestContext && counted.PromptTokens < least
 }
 
+// WasCut reports whether a server that counted these tokens has dropped part of the prompt.
+func (r Request) WasCut(counted Usage) bool { return wasCut(sizeOf(r).least, counted) }
+
 // Need returns the most tokens that a request is expected to use. Limits reserve this much.
 func (r Request) Need() Usage { return Usage{sizeOf(r).most, cmp.Or(r.MaxTokens, assumedCap)} }

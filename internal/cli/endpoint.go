@@ -12,19 +12,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/icdlab/icdlab/llm"
+	"github.com/icdlab/icdlab/llm/cluster"
 )
 
 // endpointFlags adds the flags of a command that calls a model.
 func (a *app) endpointFlags(cmd *cobra.Command) {
 	a.connectionFlags(cmd)
 	a.cacheFlag(cmd)
+	a.databaseFlag(cmd)
 	e, flags := &a.cfg.Endpoint, cmd.Flags()
 	flags.StringVar(&e.Revision, "revision", e.Revision, "`name` that tells apart weights served under one model name")
 	flags.BoolVar(&e.Offline, "offline", e.Offline, "replay the cache: no endpoint, no key, no connection")
 	flags.BoolVar(&e.DryRun, "dry-run", e.DryRun, "estimate calls, tokens, cost and time; send and write nothing")
 	flags.BoolVar(&e.Batch, "batch", e.Batch, "use the Batch API: half price, within 24 hours")
 	flags.IntVar(&e.BatchSize, "batch-size", e.BatchSize, "most `requests` in one batch (default 50000)")
-	flags.IntVar(&e.Concurrency, "concurrency", e.Concurrency, "most `calls` in flight")
+	flags.IntVar(&e.Concurrency, "concurrency", e.Concurrency, "most `calls` in flight (default 16); with --database, most queued (default 1024)")
 	flags.IntVar(&e.RPM, "rpm", e.RPM, "most `requests` a minute (default: learnt from the server)")
 	flags.IntVar(&e.TPM, "tpm", e.TPM, "most `tokens` a minute (default: learnt from the server)")
 	flags.IntVar(&e.Retries, "retries", e.Retries, "`number` of retries after a passing failure")
@@ -40,12 +42,18 @@ func (a *app) connectionFlags(cmd *cobra.Command) {
 	e, flags := &a.cfg.Endpoint, cmd.Flags()
 	flags.StringVar(&e.BaseURL, "base-url", e.BaseURL, "`URL` of an OpenAI-compatible API, such as http://127.0.0.1:8080/v1")
 	flags.StringVar(&e.Model, "model", e.Model, "model `name`, or Azure deployment")
-	flags.StringVar(&e.Provider, "provider", e.Provider, "`kind` of server: "+strings.Join(llm.Providers(), ", ")+" (default: told from the URL)")
-	flags.StringVar(&e.APIKeyEnv, "api-key-env", e.APIKeyEnv, "environment `variable` that holds the key (default: OPENAI_API_KEY, or the provider's own)")
+	a.credentialFlags(cmd)
 	flags.StringSliceVar(&e.AllowHosts, "allow-host", e.AllowHosts, "`host` that restricted records may be sent to, beside this machine")
 	flags.StringVar(&e.Temperature, "temperature", e.Temperature, "temperature of every call: a `number`, or unset to leave it to the server")
 	flags.IntVar(&e.MaxTokens, "max-tokens", e.MaxTokens, "most `tokens` in one reply (default: set by the task)")
 	flags.TextVar(&e.Timeout, "timeout", e.Timeout, "longest `time` to wait for one reply")
+}
+
+// credentialFlags adds the flags that choose a key and how it is sent.
+func (a *app) credentialFlags(cmd *cobra.Command) {
+	e, flags := &a.cfg.Endpoint, cmd.Flags()
+	flags.StringVar(&e.Provider, "provider", e.Provider, "`kind` of server: "+strings.Join(llm.Providers(), ", ")+" (default: told from the URL)")
+	flags.StringVar(&e.APIKeyEnv, "api-key-env", e.APIKeyEnv, "environment `variable` that holds the key (default: OPENAI_API_KEY, or the provider's own)")
 }
 
 func (a *app) cacheFlag(cmd *cobra.Command) {
@@ -54,10 +62,11 @@ func (a *app) cacheFlag(cmd *cobra.Command) {
 
 // openClient opens the one path to a model. The caller closes it.
 func (a *app) openClient(ctx context.Context, cfg llm.Config, opts ...llm.Option) (*llm.Client, error) {
-	notices := llm.WithNotices(func(message string) { a.notef("%s", message) })
-	client, err := llm.Open(ctx, cfg, append([]llm.Option{notices}, opts...)...)
+	client, err := cluster.Open(ctx, cfg, a.notice, opts...)
 	return client, endpointUsage(err)
 }
+
+func (a *app) notice(message string) { a.notef("%s", message) }
 
 // endpointUsage makes a mistake in the endpoint's settings exit with 2.
 func endpointUsage(err error) error {

@@ -25,6 +25,7 @@ var environment = map[string][]string{
 	"codes":             {"ICDLAB_CODES"},
 	"endpoint.base_url": {"ICDLAB_BASE_URL", "OPENAI_BASE_URL"},
 	"endpoint.model":    {"ICDLAB_MODEL"},
+	"endpoint.database": {"ICDLAB_DATABASE"},
 	"endpoint.cache":    {"ICDLAB_CACHE"},
 }
 
