@@ -132,12 +132,3 @@ func WithTransport(transport http.RoundTripper) Option {
 
 // WithNotices receives one-line messages about long waits, such as the state of a batch.
 func WithNotices(notify func(message string)) Option { return func(o *options) { o.notify = notify } }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

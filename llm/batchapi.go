@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/sashabaranov/go-openai"
+
+	"github.com/icdlab/icdlab/internal/pause"
 )
 
 const batchPath = openai.BatchEndpointChatCompletions
@@ -53,7 +55,7 @@ func (e *Endpoint) persist(ctx context.Context, call func(context.Context) error
 		if err == nil || isFinal(err) || retries >= e.cfg.Retries {
 			return err
 		}
-		if err := sleep(ctx, waits.NextBackOff()); err != nil {
+		if err := pause.For(ctx, waits.NextBackOff()); err != nil {
 			return err
 		}
 	}
@@ -141,7 +143,7 @@ func (e *Endpoint) awaitBatch(ctx context.Context, id string, changed func(opena
 		if slices.Contains([]string{"completed", "failed", "expired", "cancelled"}, batch.Status) {
 			return batch, nil
 		}
-		if err := sleep(ctx, waits.NextBackOff()); err != nil {
+		if err := pause.For(ctx, waits.NextBackOff()); err != nil {
 			return batch, err
 		}
 	}

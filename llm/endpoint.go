@@ -14,6 +14,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/tidwall/gjson"
+
+	"github.com/icdlab/icdlab/internal/pause"
 )
 
 const (
@@ -140,7 +142,7 @@ func (e *Endpoint) Call(ctx context.Context, r Request) (answer Answer, err erro
 		if retries > e.cfg.Retries || timeouts > 1 {
 			return answer, failure
 		}
-		if err := sleep(ctx, cmp.Or(outcome.RetryAfter, waits.NextBackOff())); err != nil {
+		if err := pause.For(ctx, cmp.Or(outcome.RetryAfter, waits.NextBackOff())); err != nil {
 			return answer, err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/icdlab/icdlab/internal/pause"
 	"github.com/icdlab/icdlab/llm"
 )
 
@@ -148,7 +149,7 @@ func (db *database) retry(ctx context.Context, query func(context.Context) error
 		if db.isDown.CompareAndSwap(false, true) {
 			db.notify(fmt.Sprintf("The database does not answer (%s). Waiting for it; nothing is lost.", strings.Join(strings.Fields(err.Error()), " ")))
 		}
-		if err := sleep(ctx, retryWait); err != nil {
+		if err := pause.For(ctx, retryWait); err != nil {
 			return err
 		}
 	}
@@ -184,22 +185,13 @@ func selectAll[T any](ctx context.Context, db *database, sql string, args ...any
 	return all, err
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // every runs step at once and then after each interval, until it fails or ctx is done.
 func every(ctx context.Context, interval time.Duration, step func(context.Context) error) error {
 	for {
 		if err := step(ctx); ctx.Err() == nil && err != nil {
 			return err
 		}
-		if sleep(ctx, interval) != nil {
+		if pause.For(ctx, interval) != nil {
 			return nil
 		}
 	}
