@@ -118,6 +118,15 @@ type clues struct {
 
 const linkPrior = 0.05
 
+// combined returns the chance that any of the phrases is right, were they independent.
+func (c clues) combined() float64 {
+	wrong := 1.0
+	for _, l := range c.links {
+		wrong *= 1 - l.All.precision(linkPrior)
+	}
+	return 1 - wrong
+}
+
 func (r *reading) addClue(l *link, at site) {
 	c := &r.candidate(l.of.code).learned
 	if l == c.best && at.affirmed && !c.affirmed {
@@ -155,7 +164,7 @@ func (m *model) score(c *mentionCoder, r *reading, text string) {
 	})
 }
 
-const featureCount = len(lexical.Traits{}) + 37
+const featureCount = len(lexical.Traits{}) + 41
 
 type features [featureCount]float32
 
@@ -204,13 +213,16 @@ func (s *statistics) describe(candidates []candidate, lineages *lineages, visit 
 	var x features
 	for _, e := range estimates {
 		// A rival claims the same words; kin share the category.
-		var rival, kin float64
+		var rival, kin, chapter float64
 		for _, other := range strong {
 			if other.candidate == e.candidate || other.code.Kind() != e.code.Kind() {
 				continue
 			}
 			if other.span.Start < e.span.End && e.span.Start < other.span.End {
 				rival = max(rival, other.chance())
+			}
+			if other.code.String()[0] == e.code.String()[0] {
+				chapter += other.chance()
 			}
 			if other.code.Family() == e.code.Family() {
 				kin = max(kin, other.chance())
@@ -235,6 +247,7 @@ func (s *statistics) describe(candidates []candidate, lineages *lineages, visit 
 			rival, rival - e.chance(), kin, kin - e.chance(), float64(len(strong)), number(e.code.Kind() == icd.Procedure), e.chance(),
 			number(e.echo), e.denied.Score, float64(e.denied.Context), number(e.learned.affirmed), float64(e.shortened),
 			float64(lineage.firstYear), float64(lineage.lastYear), number(lineage.split()), e.history.Likely.precision(0.3),
+			chapter, float64(e.span.Start), float64(e.span.End - e.span.Start), e.learned.combined(),
 		} {
 			x[i] = float32(value)
 		}

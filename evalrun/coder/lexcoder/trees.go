@@ -9,7 +9,7 @@ import (
 // the corrections stay near zero, so a small corpus does little harm.
 const (
 	treeDepth  = 4
-	treeCount  = 120
+	treeCount  = 200
 	learnRate  = 0.08
 	shrinkage  = 15.0 // pulls the leaves of few examples toward zero
 	mostLevels = 32   // thresholds tried for a feature
