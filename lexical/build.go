@@ -202,6 +202,7 @@ func (b *builder) finish() {
 		ends[first]++
 	}
 	ix.roots, ix.nodes = make([]int32, len(counts)), make([]node, 1, 2*len(order)+1)
+	ix.edges = make([]concept, 1, cap(ix.nodes))
 	ix.terms = make([]term, 0, len(order))
 	start := int32(0)
 	for word := range counts {
@@ -213,7 +214,7 @@ func (b *builder) finish() {
 				return comparePrecedence(x, y)
 			})
 			ix.roots[word] = int32(len(ix.nodes))
-			ix.nodes = append(ix.nodes, node{word: concept(word)})
+			ix.nodes, ix.edges = append(ix.nodes, node{}), append(ix.edges, concept(word))
 			b.fill(ix.roots[word], group, 1)
 		}
 		start = ends[word]
@@ -268,7 +269,7 @@ func (b *builder) fill(at int32, group []*term, depth int) {
 	first := int32(len(ix.nodes))
 	for i, t := range group {
 		if i == 0 || t.words[depth] != group[i-1].words[depth] {
-			ix.nodes = append(ix.nodes, node{word: t.words[depth]})
+			ix.nodes, ix.edges = append(ix.nodes, node{}), append(ix.edges, t.words[depth])
 		}
 	}
 	ix.nodes[at].firstChild, ix.nodes[at].childCount = first, int32(len(ix.nodes))-first

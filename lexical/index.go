@@ -38,6 +38,7 @@ type Index struct {
 	lexicon
 	rarity []float32 // by concept: the log of terms over terms that hold it
 	roots  []int32   // by concept: its node, or 0
+	edges  []concept // by node: the word that leads to it
 	nodes  []node
 	terms  []term
 
@@ -53,7 +54,6 @@ type Index struct {
 
 // A node stands for the words on the way to it. Its children and terms are ranges.
 type node struct {
-	word                   concept
 	firstChild, childCount int32
 	firstTerm, termCount   int32
 }

@@ -47,6 +47,7 @@ type matcher struct {
 	opens    bool        // the window is its sentence's first
 	at       []positions // by concept
 	direct   []positions // by concept, leaving out where it is only implied
+	held     []uint64    // present, as a bit set small enough to stay in the cache
 	present  []concept
 	hits     []hit
 
@@ -69,6 +70,7 @@ type hit struct {
 
 func newMatcher(ix *Index) *matcher {
 	m := &matcher{ix: ix, sideOf: map[concept]concept{}, at: make([]positions, len(ix.concepts)), direct: make([]positions, len(ix.concepts))}
+	m.held = make([]uint64, len(ix.concepts)/64+1)
 	m.reader = newReader(ix.language, &ix.lexicon).busy()
 	return m
 }
@@ -116,7 +118,7 @@ func windowEnd(tokens []token) int {
 
 func (m *matcher) load(tokens []token) {
 	for _, c := range m.present {
-		m.at[c], m.direct[c] = 0, 0
+		m.at[c], m.direct[c], m.held[c>>6] = 0, 0, 0
 	}
 	m.sentence.tokens, m.present = tokens, m.present[:0]
 	m.content, m.modifiers, m.commas, m.ands, m.links, m.breaks, m.sides, m.triggers, m.compounds = 0, 0, 0, 0, 0, 0, 0, 0, 0
@@ -173,6 +175,7 @@ func (m *matcher) load(tokens []token) {
 func (m *matcher) note(c concept, at positions) {
 	if m.at[c] == 0 && c != 0 {
 		m.present = append(m.present, c)
+		m.held[c>>6] |= 1 << (c & 63)
 	}
 	m.at[c] |= at
 }
@@ -211,10 +214,9 @@ func (m *matcher) walk(n *node, reach positions) {
 			m.try(i, anchors.first())
 		}
 	}
-	children := m.ix.nodes[n.firstChild : n.firstChild+n.childCount]
-	for i := range children {
-		if m.at[children[i].word]&reach != 0 {
-			m.walk(&children[i], reach)
+	for i, word := range m.ix.edges[n.firstChild : n.firstChild+n.childCount] {
+		if m.held[word>>6]&(1<<(word&63)) != 0 && m.at[word]&reach != 0 {
+			m.walk(&m.ix.nodes[int(n.firstChild)+i], reach)
 		}
 	}
 }

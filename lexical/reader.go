@@ -1,7 +1,6 @@
 package lexical
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 )
@@ -11,13 +10,15 @@ type concept int32
 
 // A sense is what a word, or a phrase that was rewritten, stands for.
 type sense struct {
-	form    string
-	stem    string
+	// What every word needs comes first, in one cache line.
 	role    role
-	own     []concept
-	implied []concept
+	single  [1]concept // backs own
 	rewrite *phraseTree
 	trigger *phraseTree
+	own     []concept
+	implied []concept
+	form    string
+	stem    string
 }
 
 // A token is a word of a sentence, or several that were read as one.
@@ -82,7 +83,7 @@ func (r *reader) split(tokens []token, text string, span Span) []token {
 			last.sense, last.End = r.sense(r.joined), s.span.End
 			continue
 		}
-		tokens = append(tokens, token{Span: s.span, sense: r.sense(s.word), before: s.before, capitals: s.upper == len(s.word)})
+		tokens = append(tokens, token{Span: s.span, sense: r.scanned(), before: s.before, capitals: s.upper == len(s.word)})
 	}
 	s.text = ""
 	return tokens
@@ -90,11 +91,11 @@ func (r *reader) split(tokens []token, text string, span Span) []token {
 
 // A recentSense is a slot for one word of up to 16 bytes.
 type recentSense struct {
-	word  [16]byte
+	word  packedWord
 	sense *sense
 }
 
-const recentBits = 14
+const recentBits = 15
 
 // busy readies r for long use.
 func (r *reader) busy() *reader {
@@ -102,21 +103,20 @@ func (r *reader) busy() *reader {
 	return r
 }
 
-func (r *reader) sense(word []byte) *sense {
-	var key [16]byte
-	if len(word) > len(key) || r.recent == nil {
-		return r.lookUp(word)
+// scanned returns the sense of the scanner's word.
+func (r *reader) scanned() *sense {
+	word := r.scanner.packed
+	if word.low == 0 || r.recent == nil {
+		return r.sense(r.scanner.word)
 	}
-	copy(key[:], word)
-	hash := (binary.LittleEndian.Uint64(key[:]) + 31*binary.LittleEndian.Uint64(key[8:])) * 0x9e3779b97f4a7c15
-	slot := &r.recent[hash>>(64-recentBits)]
-	if slot.word != key {
-		slot.word, slot.sense = key, r.lookUp(word)
+	slot := &r.recent[(word.low+31*word.high)*0x9e3779b97f4a7c15>>(64-recentBits)]
+	if slot.word != word {
+		slot.word, slot.sense = word, r.sense(r.scanner.word)
 	}
 	return slot.sense
 }
 
-func (r *reader) lookUp(word []byte) *sense {
+func (r *reader) sense(word []byte) *sense {
 	word = word[:min(len(word), longestWord)]
 	if s, ok := r.senses[string(word)]; ok {
 		return s
@@ -140,7 +140,8 @@ func (r *reader) lookUp(word []byte) *sense {
 		s.role |= roleNumber
 	}
 	if s.role&roleStop == 0 {
-		s.own = []concept{r.words.number(s.stem)}
+		s.single[0] = r.words.number(s.stem)
+		s.own = s.single[:]
 		if s.own[0] == 0 {
 			s.implied = r.words.resembling(s.stem)
 		}

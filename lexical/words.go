@@ -43,9 +43,13 @@ type scanner struct {
 
 	span   Span
 	word   []byte
+	packed packedWord // zero if the word is long or not ASCII
 	before pause
 	upper  int // how many of the word's letters were capitals
 }
+
+// A packedWord holds the bytes of a short word as one number.
+type packedWord struct{ high, low uint64 }
 
 // lowered maps ASCII letters and digits to lower case, and all else to 0.
 var lowered = func() (table [256]byte) {
@@ -69,11 +73,13 @@ func (s *scanner) next() bool {
 		return false
 	}
 	text, i, word, upper := s.text, s.at, s.word[:0], 0
+	var high, last uint64
+	ascii := true
 	for i < len(text) {
 		b := text[i]
 		if low := lowered[b]; low != 0 {
 			upper += int(low^b) >> 5
-			word = append(word, low)
+			word, high, last = append(word, low), high<<8|last>>56, last<<8|uint64(low)
 			i++
 			continue
 		}
@@ -82,13 +88,18 @@ func (s *scanner) next() bool {
 		}
 		r, size := utf8.DecodeRuneInString(text[i:])
 		if startsWord(r) {
-			word = appendFolded(word, text[i:i+size])
+			word, ascii = appendFolded(word, text[i:i+size]), false
 		} else if !unicode.Is(unicode.Mn, r) && r != '\u00ad' {
 			break
 		}
 		i += size
 	}
-	i += possessive(text[i:])
+	if s.packed = (packedWord{}); ascii && len(word) <= 16 {
+		s.packed = packedWord{high, last}
+	}
+	if i < len(text) && (text[i] == '\'' || text[i] >= utf8.RuneSelf) {
+		i += possessive(text[i:])
+	}
 	s.span, s.word, s.upper, s.at = Span{s.at, i}, word, upper, i
 	return true
 }
@@ -98,6 +109,10 @@ func startsWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) 
 func (s *scanner) skipToWord() bool {
 	text, from := s.text, s.at
 	s.before = 0
+	if from+1 < len(text) && text[from] == ' ' && lowered[text[from+1]] != 0 {
+		s.at++
+		return true
+	}
 	for i := from; i < len(text); i++ {
 		b := text[i]
 		if lowered[b] != 0 {

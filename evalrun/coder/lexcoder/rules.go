@@ -12,85 +12,108 @@ import (
 
 // rules are the coding conventions that hold between the codes of one note.
 type rules struct {
-	table   *icd.Table
-	reaches sync.Map // icd.Code → reach
+	table    *icd.Table
+	profiles sync.Map // icd.Code → *profile
 }
 
-// overruled is what is left of the score of a code that a convention drops. It still ranks, below any threshold in use.
-const overruled = 0.1
-
-// echoed is what is left of the score of a vague word, such as "tumor", that the note also spells out.
-const echoed = 0.17
+// What is left of the score of a code that a convention drops. It still ranks, under the threshold.
+const (
+	overruled = 0.1
+	echoed    = 0.17 // a vague word, such as "tumor", that the note also spells out
+)
 
 // mostRivals bounds the pairs compared in a note that names a whole table.
 const mostRivals = 500
 
+// A rival is a likely candidate.
+type rival struct {
+	*candidate
+	*profile
+}
+
 // apply marks the candidates that a more specific one supersedes, or that an Excludes1 note rules out.
 func (r *rules) apply(candidates []candidate, allowed func(icd.Code) bool) {
-	var likely []*candidate
+	rivals := make([]rival, 0, len(candidates))
 	for i := range candidates {
 		if c := &candidates[i]; c.score >= defaultThreshold && allowed(c.code) {
-			likely = append(likely, c)
+			rivals = append(rivals, rival{c, r.profile(c.code)})
 		}
 	}
-	byScore := func(a, b *candidate) int { return cmp.Compare(b.score, a.score) }
-	slices.SortStableFunc(likely, byScore)
-	likely = likely[:min(len(likely), mostRivals)]
-	for _, vague := range likely {
-		vague.echo = slices.ContainsFunc(likely, func(c *candidate) bool {
-			return vague.best.Echoes(&c.best) && c.code.Kind() == vague.code.Kind() && (c.code.Family() == vague.code.Family() || r.residual(vague.code))
-		})
-		if vague.best.Stated == vague.code {
-			continue
-		}
+	byScore := func(a, b rival) int { return cmp.Compare(b.score, a.score) }
+	slices.SortStableFunc(rivals, byScore)
+	rivals = rivals[:min(len(rivals), mostRivals)]
+	markVague(rivals)
+	rivals = slices.DeleteFunc(rivals, func(c rival) bool { return c.score < defaultThreshold })
+	slices.SortStableFunc(rivals, byScore)
+	r.markExcluded(rivals)
+}
+
+func markVague(rivals []rival) {
+	for _, vague := range rivals {
 		stated := vague.best.Stated.String()
-		vague.superseded = slices.ContainsFunc(likely, func(c *candidate) bool {
-			return c.code.Kind() == vague.code.Kind() && len(c.best.Stated.String()) > len(stated) && strings.HasPrefix(c.code.String(), stated) &&
-				c.score > vague.score/2
-		})
+		for _, c := range rivals {
+			kin := c.category == vague.category
+			if (kin || vague.residual) && vague.best.Echoes(&c.best) && c.code.Kind() == vague.code.Kind() {
+				vague.echo = true
+			}
+			if kin && vague.best.Stated != vague.code && len(c.best.Stated.String()) > len(stated) &&
+				strings.HasPrefix(c.code.String(), stated) && c.code.Kind() == vague.code.Kind() && c.score > vague.score/2 {
+				vague.superseded = true
+			}
+		}
 	}
-	for _, c := range likely {
+	for _, c := range rivals {
 		if c.superseded {
 			c.score *= overruled
 		} else if c.echo {
 			c.score *= echoed
 		}
 	}
-	likely = slices.DeleteFunc(likely, func(c *candidate) bool { return c.score < defaultThreshold })
-	slices.SortStableFunc(likely, byScore)
-	reaches, categories := make([]reach, len(likely)), make([]uint32, len(likely))
-	for i, c := range likely {
-		reaches[i], categories[i] = r.reach(c.code), category(c.code.String())
-	}
-	for i, weaker := range likely {
-		for j, stronger := range likely[:i] {
-			down, up := reaches[j].holds(categories[i]), reaches[i].holds(categories[j])
-			if !down && !up || stronger.excluded || weaker.excluded || !r.table.Conflict(weaker.code, stronger.code) {
+}
+
+// markExcluded leaves no two of rivals, which go from the strongest, in conflict.
+func (r *rules) markExcluded(rivals []rival) {
+	for i, weaker := range rivals {
+		for _, stronger := range rivals[:i] {
+			down, up := stronger.reaches(weaker.category), weaker.reaches(stronger.category)
+			if !down && !up || stronger.excluded || weaker.excluded || !r.conflict(stronger, weaker) {
 				continue
 			}
 			// A note that goes one way says "not here, but there". Where it goes both ways, the vaguer code yields.
-			if down && !up && weaker.score > stronger.score*0.7 || down && up && stronger.best.Stated != stronger.code && weaker.best.Len() > stronger.best.Len() {
+			if down && !up && weaker.score > stronger.score*0.7 ||
+				down && up && stronger.best.Stated != stronger.code && weaker.best.Len() > stronger.best.Len() {
 				stronger.excluded = true
 			} else {
 				weaker.excluded = true
 			}
 		}
 	}
-	for _, c := range likely {
+	for _, c := range rivals {
 		if c.excluded {
 			c.score *= overruled
 		}
 	}
 }
 
-// residual reports whether code is for cases that say no more. Hypertension is not, so portal hypertension does not explain it.
-func (r *rules) residual(code icd.Code) bool {
-	title := r.table.Title(code)
-	return strings.Contains(title, "nspecified") || strings.Contains(title, "not elsewhere classified")
+func (r *rules) conflict(a, b rival) bool {
+	known, ok := a.conflicts.Load(b.profile)
+	if !ok {
+		known = r.table.Conflict(a.code, b.code)
+		a.conflicts.Store(b.profile, known)
+	}
+	return known.(bool)
 }
 
-// A reach lists the ranges of categories that a code's Excludes1 notes name. It spares most pairs the full test.
-type reach [][2]uint32
+// A profile is what the rules need to know of a code.
+type profile struct {
+	category uint32
+	// residual marks a code for cases that say no more. Hypertension is not one, so portal hypertension does not explain it.
+	residual bool
+	// letters and ranges hold the categories that the code's Excludes1 notes name. They spare most pairs the full test.
+	letters   uint64
+	ranges    [][2]uint32
+	conflicts sync.Map // *profile → bool
+}
 
 // category turns the first three characters of a code or a prefix into a number of the same order.
 func category(code string) uint32 {
@@ -99,23 +122,27 @@ func category(code string) uint32 {
 	return binary.BigEndian.Uint32(first[:])
 }
 
-func (r reach) holds(category uint32) bool {
-	return slices.ContainsFunc(r, func(span [2]uint32) bool { return span[0] <= category && category <= span[1] })
+func (p *profile) reaches(category uint32) bool {
+	return p.letters&(1<<(category>>24&63)) != 0 &&
+		slices.ContainsFunc(p.ranges, func(span [2]uint32) bool { return span[0] <= category && category <= span[1] })
 }
 
-func (r *rules) reach(code icd.Code) reach {
-	if known, ok := r.reaches.Load(code); ok {
-		return known.(reach)
+func (r *rules) profile(code icd.Code) *profile {
+	if known, ok := r.profiles.Load(code); ok {
+		return known.(*profile)
 	}
-	var ranges reach
+	title := r.table.Title(code)
+	p := &profile{category: category(code.String()), residual: strings.Contains(title, "nspecified") || strings.Contains(title, "not elsewhere classified")}
 	for _, note := range r.table.Excludes1(code) {
 		for _, ref := range note.Refs {
 			low, high, _ := strings.Cut(ref, "-")
-			if span := [2]uint32{category(low), category(cmp.Or(high, low))}; !slices.Contains(ranges, span) {
-				ranges = append(ranges, span)
+			span := [2]uint32{category(low), category(cmp.Or(high, low))}
+			p.ranges = append(p.ranges, span)
+			for letter := span[0] >> 24; letter <= span[1]>>24; letter++ {
+				p.letters |= 1 << (letter & 63)
 			}
 		}
 	}
-	r.reaches.Store(code, ranges)
-	return ranges
+	known, _ := r.profiles.LoadOrStore(code, p)
+	return known.(*profile)
 }
