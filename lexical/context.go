@@ -1,5 +1,7 @@
 package lexical
 
+import "strings"
+
 // A Context says how a note means a mention.
 type Context uint8
 
@@ -96,10 +98,11 @@ func (r *reader) sentences(text string, buffer *[]token) func(func([]token, *Sec
 		for i := range sections {
 			section := &sections[i]
 			spans = appendSentences(spans[:0], text, *section)
+			governed := governedEnd(text, section)
 			for _, span := range spans {
 				*buffer = r.read(*buffer, text, span)
 				var base state
-				if span.Start >= section.Body.Start {
+				if span.Start >= section.Body.Start && span.Start < governed {
 					base = topicStates[section.Topic]
 				}
 				markCues(*buffer)
@@ -110,6 +113,17 @@ func (r *reader) sentences(text string, buffer *[]token) func(func([]token, *Sec
 			}
 		}
 	}
+}
+
+// governedEnd returns where a section's topic stops setting the context. A label such as
+// "Family history: none" may stand in running prose that no later heading closes.
+func governedEnd(text string, section *Section) int {
+	const wrappedLines = 200
+	line, _, _ := strings.Cut(section.Body.In(text), "\n")
+	if strings.TrimSpace(line) == "" {
+		return section.End
+	}
+	return section.Body.Start + max(len(line), wrappedLines)
 }
 
 var topicStates = [Instructions + 1]state{FamilyHistory: stateFamily, PastHistory: statePast, Allergies: stateHypothetical}

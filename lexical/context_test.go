@@ -15,6 +15,7 @@ func TestContextOf(t *testing.T) {
 			"No fever, but <cough>.", "No fever and she has a <cough>.", "No change in her <asthma>.", "Her mother noticed a <rash>.",
 			"Lives with his wife and has <gout>.", "<Pneumonia> cannot be ruled out.", "Gram-negative <sepsis>.", "CT (no contrast) showed <ascites>.",
 			"<Asthma>, HIV negative.", "No fever\n<Cough> for a week", "Family History:\nGout\n\nHospital Course:\n<Gout> flared.", "No cause for the <anemia> was found.",
+			"Family history: none.\n" + strings.Repeat("She was seen again.\n", 12) + "She has <gout>.",
 			"He has a history of <gout>.", "Pain did not improve and <vomiting> began.",
 		},
 		Negated: {

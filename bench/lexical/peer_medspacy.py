@@ -1,4 +1,4 @@
-"""Find terms and their context with medspaCy. Prints the seconds spent on starting and on the notes, and the codes found."""
+"""Find terms and their context with medspaCy. Prints the seconds spent and the number of codes found."""
 
 import json
 import sys
@@ -12,7 +12,9 @@ def main(terms: str, notes: str) -> None:
     from medspacy.ner import TargetRule  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
     logger.remove()  # the sentence splitter's debug log would be timed too
-    nlp = medspacy.load(medspacy_enable=["medspacy_tokenizer", "medspacy_pyrush", "medspacy_target_matcher", "medspacy_context"])
+    nlp = medspacy.load(
+        medspacy_enable=["medspacy_tokenizer", "medspacy_pyrush", "medspacy_target_matcher", "medspacy_context"]
+    )
     with open(terms, encoding="utf-8") as lines:
         rows = [line.rstrip("\n").split("\t") for line in lines]
     nlp.get_pipe("medspacy_target_matcher").add([TargetRule(term, code) for code, term in rows])

@@ -81,7 +81,7 @@ func (r *rules) markExcluded(rivals []rival) {
 			}
 			// A note that goes one way says "not here, but there". Where it goes both ways, the vaguer code yields.
 			if down && !up && weaker.score > stronger.score*0.7 ||
-				down && up && stronger.best.Stated != stronger.code && weaker.best.Len() > stronger.best.Len() {
+				down && up && stronger.best.Echoes(&weaker.best) {
 				stronger.excluded = true
 			} else {
 				weaker.excluded = true
