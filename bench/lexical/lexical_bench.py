@@ -37,9 +37,8 @@ def notes_file(count: int) -> tuple[Path, float]:
 
 
 def quality() -> None:
-    print(
-        "| Kind | Coder | Tables | Precision | Recall | Micro-F1 | Macro-F1 over gold labels |\n|---|---|---|--:|--:|--:|--:|"
-    )
+    print("| Kind | Coder | Tables | Precision | Recall | Micro-F1 | Macro-F1 over gold labels |")
+    print("|---|---|---|--:|--:|--:|--:|")
     full: list[str | Path] = ["--codes", SHARED / "icd"]
     fit: list[str | Path] = ["--fit", TRAIN]
     runs: list[tuple[str, str, str, list[str | Path]]] = [
