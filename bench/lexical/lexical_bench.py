@@ -98,11 +98,10 @@ def peer() -> None:
     flags = ("--kind", "diagnosis", "--terms", terms)
     small, large = code(few, *flags), code(many, *flags)
     our_rate = many_mb / large.cpu_seconds
-    print(f"| With the same terms | medspaCy | icdlab | Ratio |\n|---|--:|--:|--:|")
+    print("| With the same terms | medspaCy | icdlab | Ratio |\n|---|--:|--:|--:|")
     print(f"| MB of notes a second, on one core | {their_rate:.3f} | {our_rate:.1f} | {our_rate / their_rate:.0f} |")
-    print(
-        f"| 20 notes with the start, s | {theirs.seconds:.1f} | {small.seconds:.2f} | {theirs.seconds / small.seconds:.0f} |"
-    )
+    ratio = theirs.seconds / small.seconds
+    print(f"| 20 notes with the start, s | {theirs.seconds:.1f} | {small.seconds:.2f} | {ratio:.0f} |")
     print(f"| Peak MB | {theirs.peak_mb:.0f} | {large.peak_mb:.0f} | {theirs.peak_mb / large.peak_mb:.1f} |")
 
 
