@@ -14,7 +14,7 @@ func gainSection(results []gain.Result) (blocks []block) {
 			continue
 		}
 		b := block{
-			Lead: fmt.Sprintf("The probe, trained with and without each added set, on %s. Scores are in percent, as means over %s; changes are paired, with 95%% intervals.",
+			Lead: fmt.Sprintf("The probe, trained with and without each added set, on %s. Scores are in percent, as mean ± SD over %s; changes are paired, with 95%% intervals.",
 				counted(r.Documents, "test record"), counted(len(r.Seeds), "seed")),
 			Tables: []table{gainTable("", r, []string{microF1, macroF1})},
 			Folded: filled(gainTable("WHCM shift", r, whcmShares), targetTable(r)),
@@ -35,8 +35,11 @@ func gainTable(caption string, r gain.Result, statistics []string) table {
 	}
 	for _, scope := range r.Scopes() {
 		title := evalrun.SubsetTitle(scope)
-		for _, s := range r.Systems {
+		for i, s := range r.Systems {
 			row := []cell{plain(title), plain(s.Name)}
+			if i > 0 {
+				row[1].Text = "+ " + s.Name
+			}
 			for _, name := range statistics {
 				row = append(row, plain(estimateCell(s.In(scope), name).Text), changeCell(s.In(scope)[name].Change))
 			}

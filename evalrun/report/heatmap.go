@@ -45,8 +45,9 @@ func worstFamilies(codes []metrics.CodeScore, cells []metrics.Cell) []*family {
 	return families
 }
 
-// axis returns the codes of the family's rows and columns, with the zero Code for OOF last, and how many are left out.
-func (f *family) axis() (codes []icd.Code, leftOut int) {
+// axes returns the codes that have a row and those that have a column, each with the zero Code
+// for OOF last, and how many codes are left out.
+func (f *family) axes() (rows, columns []icd.Code, leftOut int) {
 	confused := map[icd.Code]int{}
 	for _, cell := range f.cells {
 		count := cell.Count
@@ -57,51 +58,66 @@ func (f *family) axis() (codes []icd.Code, leftOut int) {
 		confused[cell.Predicted] += count
 	}
 	delete(confused, icd.Code{})
-	codes = slices.SortedFunc(maps.Keys(confused), func(a, b icd.Code) int { return cmp.Or(confused[b]-confused[a], icd.Compare(a, b)) })
+	codes := slices.SortedFunc(maps.Keys(confused), func(a, b icd.Code) int { return cmp.Or(confused[b]-confused[a], icd.Compare(a, b)) })
 	codes = codes[:min(len(codes), mostHeatMapCodes)]
 	slices.SortFunc(codes, icd.Compare)
-	return append(codes, icd.Code{}), len(confused) - len(codes)
+	for _, code := range codes {
+		if slices.ContainsFunc(f.cells, func(c metrics.Cell) bool { return c.Gold == code }) {
+			rows = append(rows, code)
+		}
+		if slices.ContainsFunc(f.cells, func(c metrics.Cell) bool { return c.Predicted == code }) {
+			columns = append(columns, code)
+		}
+	}
+	return append(rows, icd.Code{}), append(columns, icd.Code{}), len(confused) - len(codes)
+}
+
+func axisLabel(code icd.Code) string { return shortened(cmp.Or(code.String(), "OOF"), 10) }
+
+// axisMargin leaves room for the labels of codes, and the axis's name.
+func axisMargin(codes []icd.Code) (margin float64) {
+	for _, code := range codes {
+		margin = max(margin, 1.15*textWidth(axisLabel(code))+24) // capitals and digits are wide
+	}
+	return margin
 }
 
 func (f *family) heatMap(table *icd.Table) figure {
 	const side = 28.0
-	codes, leftOut := f.axis()
-	name := func(code icd.Code) string { return shortened(cmp.Or(code.String(), "OOF"), 10) }
-	margin, most := 0.0, 1
-	for _, code := range codes {
-		margin = max(margin, 1.15*textWidth(name(code))+24) // capitals and digits are wide
-	}
-	for _, cell := range f.cells {
-		most = max(most, cell.Count)
-	}
+	rows, columns, leftOut := f.axes()
+	left, top := axisMargin(rows), axisMargin(columns)
+	right, bottom := left+side*float64(len(columns)), top+side*float64(len(rows))
 	var c canvas
-	edge := margin + side*float64(len(codes))
-	c.text((margin+edge)/2, 7, middle, grey, "Predicted")
-	c.upright(7, (margin+edge)/2, middle, grey, "Gold")
-	for i, code := range codes {
-		at := margin + side*float64(i)
-		c.text(margin-5, at+side/2, end, ink, name(code))
-		c.upright(at+side/2, margin-5, start, ink, name(code))
-		c.line(margin, at, edge, at, gridLine)
-		c.line(at, margin, at, edge, gridLine)
+	c.text((left+right)/2, 7, middle, grey, "Predicted")
+	c.upright(7, (top+bottom)/2, middle, grey, "Gold")
+	for i, code := range rows {
+		y := top + side*float64(i)
+		c.text(left-5, y+side/2, end, ink, axisLabel(code))
+		c.line(left, y, right, y, gridLine)
 	}
-	c.line(margin, edge, edge, edge, gridLine)
-	c.line(edge, margin, edge, edge, gridLine)
-	c.line(margin, edge-side, edge, edge-side, grey)
-	c.line(edge-side, margin, edge-side, edge, grey)
+	for i, code := range columns {
+		x := left + side*float64(i)
+		c.upright(x+side/2, top-5, start, ink, axisLabel(code))
+		c.line(x, top, x, bottom, gridLine)
+	}
+	c.line(left, bottom, right, bottom, gridLine)
+	c.line(right, top, right, bottom, gridLine)
+	c.line(left, bottom-side, right, bottom-side, grey)
+	c.line(right-side, top, right-side, bottom, grey)
+	most := slices.MaxFunc(f.cells, func(a, b metrics.Cell) int { return a.Count - b.Count }).Count
 	for _, cell := range f.cells {
-		row, column := slices.Index(codes, cell.Gold), slices.Index(codes, cell.Predicted)
+		row, column := slices.Index(rows, cell.Gold), slices.Index(columns, cell.Predicted)
 		if row < 0 || column < 0 {
 			continue
 		}
 		fill, opacity := orange, 0.2+0.8*float64(cell.Count)/float64(most)
-		if row == column {
+		if cell.Gold == cell.Predicted {
 			fill = blue
-		} else if max(row, column) == len(codes)-1 {
+		} else if row == len(rows)-1 || column == len(columns)-1 {
 			fill = purple
 		}
-		x, y := margin+side*float64(column), margin+side*float64(row)
-		c.rect(x+1, y+1, side-2, side-2, fill, opacity, fmt.Sprintf("gold %s, predicted %s: %d", name(cell.Gold), name(cell.Predicted), cell.Count))
+		x, y := left+side*float64(column), top+side*float64(row)
+		c.rect(x+1, y+1, side-2, side-2, fill, opacity, fmt.Sprintf("gold %s, predicted %s: %d", axisLabel(cell.Gold), axisLabel(cell.Predicted), cell.Count))
 		c.text(x+side/2, y+side/2, middle, inkOn(fill, opacity), briefCount(cell.Count))
 	}
 	title := f.Name
@@ -112,7 +128,7 @@ func (f *family) heatMap(table *icd.Table) figure {
 	if leftOut > 0 {
 		caption += fmt.Sprintf(" Leaves out the %s with the fewest errors.", counted(leftOut, "code"))
 	}
-	return c.figure(shortened(title, 120), caption, edge+16, edge+2)
+	return c.figure(shortened(title, 120), caption, right+16, bottom+2)
 }
 
 // briefCount fits a count into a cell.

@@ -35,6 +35,8 @@ func retitled(s lexical.Section) string {
 	switch {
 	case title == "" || s.Topic == lexical.SocialHistory && strings.Contains(own, "family"):
 		return capitalised(own)
+	case strings.Contains(own, "systems") || own == "ros":
+		return "Review of systems"
 	case timed && strings.Contains(own, "discharge"):
 		return title + " at discharge"
 	case timed && (strings.Contains(own, "admission") || strings.Contains(own, "home")):

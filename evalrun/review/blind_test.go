@@ -92,10 +92,12 @@ func TestWhatOneNoteLacksGoesFromAll(t *testing.T) {
 
 func TestContentSurvives(t *testing.T) {
 	for text, want := range map[string]string{
-		"Troponin was <0.01 and the time in range >70%.":                    "",
-		"Platelets <50 in a patient with a count >100 before.":              "",
-		"Base excess:\n-4.5 on arrival.":                                    "Base excess: -4.5 on arrival.",
-		"pH was 7.1. A T12 fracture was seen. He may walk 5*3 m.":           "",
+		"Troponin was <0.01 and the time in range >70%.":          "",
+		"Platelets <50 in a patient with a count >100 before.":    "",
+		"Base excess:\n-4.5 on arrival.":                          "Base excess: -4.5 on arrival.",
+		"pH was 7.1. A T12 fracture was seen. He may walk 5*3 m.": "",
+		"He improved.\n- ID: given vancomycin":                    "He improved. ID: given vancomycin.",
+		"Name: ___ Unit No: ___ Mrs. X fell on 2 Feb 2010 and lay there for hours until her son came and found her. Discharge status: ALIVE": "The patient fell and lay there for hours until her son came and found her.",
 		"The culture [negative] was repeated.":                              "The culture (negative) was repeated.",
 		"Labs were drawn.\n\n| Test | Value |\n|---|---|\n| Sodium | 128 |": "Labs were drawn. Test, Value. Sodium, 128.",
 		"DISCHARGE DIAGNOSES AND PROCEDURES\n1. Gout\nHe came in with a hot and swollen toe, and after two days of colchicine he was able to walk home.": "He came in with a hot and swollen toe, and after two days of colchicine he was able to walk home.",

@@ -21,10 +21,10 @@ type Scale struct {
 
 // Scales are the seven of Falis (2025), in the order that they are asked.
 var Scales = []Scale{
-	{"correctness_common", "Correctness, common codes", "Are these conditions and procedures described accurately?", "common"},
-	{"correctness_rare", "Correctness, rare codes", "Are these conditions and procedures described accurately?", "rare"},
-	{"informativeness_common", "Informativeness, common codes", "Is the detail on them, such as tests and treatment, clear and sensible?", "common"},
-	{"informativeness_rare", "Informativeness, rare codes", "Is the detail on them, such as tests and treatment, clear and sensible?", "rare"},
+	{"correctness_common", "Correctness, common codes", "Are they described accurately?", "common"},
+	{"correctness_rare", "Correctness, rare codes", "Are they described accurately?", "rare"},
+	{"informativeness_common", "Informativeness, common codes", "Is the detail on them clear and sensible?", "common"},
+	{"informativeness_rare", "Informativeness, rare codes", "Is the detail on them clear and sensible?", "rare"},
 	{"authenticity_patient", "Authenticity of the patient", "Could this patient exist?", ""},
 	{"authenticity_scenario", "Authenticity of the scenario", "Could the stay have gone as described?", ""},
 	{"acceptability", "Acceptability", "Would this note do in clinical practice?", ""},

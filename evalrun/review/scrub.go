@@ -13,7 +13,7 @@ import (
 // gap stands, until a note is laid out, where a name, a date or an age was masked.
 const gap = "\ue000"
 
-// Rules are pairs of a pattern and its replacement, applied in order.
+// rules are pairs of a pattern and its replacement, applied in order.
 type rules func(string) string
 
 // newRules compiles its patterns at their first use.
@@ -55,7 +55,8 @@ var plainText = newRules(
 	"\\*\\*+|__|`|</?(?:b|i|u|em|strong|br|p) ?/?>", "",
 	`(?m)(^|[ (])[*_]([^\s*_][^*_\n]*)[*_]`, "$1$2",
 	// Lines that only frame a note.
-	`(?im)^[- ]*(?:(?:patient(?:'s)? )?(?:name|id)|(?:unit|record|medical record) (?:no\.?|number)|mrn|dob|date of \w+|(?:admission |discharge )?date|attending(?: physician)?|physician|service|(?:dictated|signed|prepared) by|signature|job ?#|discharge status) *:.*\n?`, "",
+	`(?im)^[- ]*(?:(?:patient(?:'s)? )?name|patient id|age|sex|gender|(?:unit|record|medical record) (?:no\.?|number)|mrn|dob|date of \w+|(?:admission |discharge )?date|attending(?: physician)?|physician|service|(?:dictated|signed|prepared) by|signature|job ?#) *:.{0,80}$\n?`, "",
+	`(?i)\b(?:(?:patient )?name|unit no|(?:admission|discharge) date|date of birth|attending): *`+gap+`|\bdischarge status: *(?:alive|dead)\b\.?`, "",
 	`(?im)^ *(?:(?:hospital )?discharge summary|sincerely|end of (?:report|note|summary))[.,: ]*$`, "",
 )
 
@@ -100,16 +101,22 @@ const yearsOld = `[- ]?(?:(?:year|yr)s?[- ]old|y/o|y\.o\.?|yo\b)`
 // withoutMaskedAges and withoutAges leave "A man" of "A ___ year old man" and "A 54-year-old man".
 var (
 	withoutMaskedAges = newRules(`(?i)`+gap+yearsOld+` *`, "")
-	withoutAges       = newRules(`(?i)\b(a)n? \d{1,3}`+yearsOld+` *`, "$1 ", `(?i)\b\d{1,3}`+yearsOld+` *|,? aged \d{1,3},?|^age: *\d{1,3}\b.*`, "")
+	withoutAges       = newRules(`(?i)\b(a)n? \d{1,3}`+yearsOld+` *`, "$1 ", `(?i)\b\d{1,3}`+yearsOld+` *|,? aged \d{1,3},?`, "")
+)
+
+const (
+	day     = `\d{1,2}(?:st|nd|rd|th)?`
+	month   = `(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)`
+	surname = `[A-Z][a-z]*(?: [A-Z][a-z]+)?\b`
 )
 
 // closeGaps mends a sentence around its gaps. Names and dates go from every note, since
 // one source would have them and the other not.
 var closeGaps = newRules(
-	`(?i)\b(?:\d{1,2}(?:st|nd|rd|th)? )?(?:January|February|March|April|May|June|July|August|September|October|November|December)(?: \d{1,2}(?:st|nd|rd|th)?,?)? \d{4}\b|\b\d{4}-\d\d-\d\d\b|\b\d{1,2}/\d{1,2}/\d{4}\b`, gap,
+	`\b(?:`+day+` )?`+month+`(?: `+day+`,?)? (?:19|2[012])\d\d\b|\b`+month+` `+day+`\b|\b\d{1,2}`+month+`\d{0,4}\b|\b\d{4}-\d\d-\d\d\b|\b\d{1,2}/\d{1,2}/\d{4}\b`, gap,
 	gap+`(?:[ /,-]*`+gap+`)+`, gap,
-	`\b(?:Mr|Mrs|Ms|Miss)\.? *(?:`+gap+`|[A-Z][a-z]+(?: [A-Z][a-z]+)?)`, "the patient",
-	`\bDr\.? *(?:`+gap+`|[A-Z][a-z]+(?: [A-Z][a-z]+)?)`, "the doctor",
+	`\b(?:Mr|Mrs|Ms|Miss)\.? *(?:`+gap+`|`+surname+`)`, "the patient",
+	`\bDr\.? *(?:`+gap+`|`+surname+`)`, "the doctor",
 	`(?i)\b(the patient),? the patient,?`, "$1",
 	`^`+gap+` (is|was|has|had|presented|presents)\b`, "the patient $1",
 	`(?i)(?:\b(?:on|in|at|from|to|since|by|until|of|dated) +)?`+gap+`(?:'s)?`, "",

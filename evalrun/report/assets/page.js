@@ -32,7 +32,7 @@ for (const unfold of all(".unfold")) {
 const data = JSON.parse(byId("data").textContent);
 const contexts = ["", "negated", "family", "hypothetical"];
 const sources = ["cited by the coder", "cited by the audit", "found by its terms", "of a broader or sibling code only"];
-const ANY_CODE = -1, PAGE = 25;
+const ANY_CODE = -1, PAGE = 15;
 const state = {view: null, column: "Missed", descending: true, codeLimit: PAGE, noteLimit: 4 * PAGE, note: -1};
 const task = () => data.tasks[state.view.task];
 const undotted = text => text.toLowerCase().replaceAll(".", "");
@@ -54,7 +54,7 @@ const columns = [
   {name: "Precision", value: ([, tp, fp]) => share(tp, tp + fp), show: oneDecimal},
   {name: "Recall", value: ([, tp, , fn]) => share(tp, tp + fn), show: oneDecimal},
   {name: "F1", value: ([, tp, fp, fn]) => share(2 * tp, 2 * tp + fp + fn), show: oneDecimal},
-  {name: "Taken for", value: row => row[6], show: (count, row) => count < 0 ? "" : `${data.codes[row[5]]} ×${count}`},
+  {name: "Mistaken for", value: row => row[6], show: (count, row) => count < 0 ? "" : `${data.codes[row[5]]} ×${count}`},
 ];
 
 function drawCodes() {
