@@ -22,6 +22,8 @@ type PrintOptions struct {
 	Statistics []string
 	// Columns are added to the table of all codes.
 	Columns []Column
+	// Brief leaves out the subsets and the changes.
+	Brief bool
 }
 
 // A Column holds a caller's own figure, such as a cost, by system name.
@@ -70,12 +72,16 @@ func (c Comparison) Print(w io.Writer, options PrintOptions) error {
 	}
 	options.Markup.remark(&out, legend, counted(c.Documents, "record", "records"))
 	c.printGrids(&out, options)
-	if c.Common != nil {
+	if c.Common != nil && !(options.Brief && c.Common.Documents == c.Documents) {
 		options.Markup.remark(&out, "On the %s that every system answered:", counted(c.Common.Documents, "record", "records"))
 		options.Columns = nil
 		c.Common.printGrids(&out, options)
 	}
-	options.Markup.remark(&out, "Macro F1 is the mean of F1s over gold or predicted labels. Changes are paired; p is two-sided and unadjusted.")
+	legend = "Macro F1 is the mean of F1s over gold or predicted labels."
+	if !options.Brief {
+		legend += " Changes are paired; p is two-sided and unadjusted."
+	}
+	options.Markup.remark(&out, "%s", legend)
 	options.Markup.remark(&out, "Signature: %s", c.Signature)
 	out.Truncate(out.Len() - 1)
 	_, err := out.WriteTo(w)
@@ -109,7 +115,11 @@ func (c Comparison) printGrids(out *bytes.Buffer, options PrintOptions) {
 			}
 		}
 	}
-	for _, g := range []grid{whole, subsets, changes} {
+	grids := []grid{whole, subsets, changes}
+	if options.Brief {
+		grids = grids[:1]
+	}
+	for _, g := range grids {
 		g.blankRepeats()
 		g.print(out, options.Markup)
 	}

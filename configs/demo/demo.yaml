@@ -22,6 +22,8 @@ generate:
 code:
   split: dev
   kind: diagnosis
+  candidates: 3
 coders:
   - coder: direct
+  - coder: retrieve
   - coder: lexical

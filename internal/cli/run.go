@@ -100,7 +100,9 @@ func (a *app) printOutcome(outcome pipeline.Outcome, dir string) {
 			systems[0].Runs[0].Print(a.stdout)
 		} else {
 			fmt.Fprintf(a.stdout, "\n== Coders on %s\n\n", task.Title)
-			task.Comparison.Print(a.stdout, evalrun.PrintOptions{Columns: m.UsageColumns()})
+			task.Comparison.Print(a.stdout, evalrun.PrintOptions{
+				Brief: true, Columns: m.UsageColumns(), Statistics: []string{"flat.micro.f1", "flat.macro.f1", "cophe.micro.f1", "whcm.correct"},
+			})
 		}
 		fmt.Fprintln(a.stdout)
 		a.printScoreNotes(task.Comparison.Notes)
