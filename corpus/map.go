@@ -3,12 +3,17 @@ package corpus
 import (
 	"context"
 	"iter"
+	"math"
 	"sync"
+	"sync/atomic"
 )
 
 // lookahead is how many items beyond its workers Map may hold. It lets the
 // others go on while one item waits out a retry.
 const lookahead = 1024
+
+// queued is how many inputs wait for a worker, so that quick stages don't wait for the reader.
+const queued = 64
 
 // Map applies stage to each input on up to workers goroutines, and hands the
 // results to emit in input order, on the caller's goroutine.
@@ -20,23 +25,34 @@ func Map[In, Out any](ctx context.Context, workers int, inputs iter.Seq2[In, err
 	stage func(context.Context, In) (Out, error), emit func(Out) error,
 ) error {
 	type job struct {
-		input  In
-		output Out
-		err    error
-		done   chan struct{}
+		position int64
+		input    In
+		output   Out
+		err      error
+		done     chan struct{}
 	}
 	workers = max(workers, 1)
-	todo, ordered := make(chan *job), make(chan *job, workers+lookahead)
+	todo, ordered := make(chan *job, queued), make(chan *job, workers+lookahead)
 	feeding, stopFeeding := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stopFeeding()
+	// Queued inputs after a failed one are skipped. Those before it still run, so that the earliest error wins.
+	var failedAt atomic.Int64
+	failedAt.Store(math.MaxInt64)
+	stop := func(position int64) {
+		stopFeeding()
+		failedAt.CompareAndSwap(math.MaxInt64, position)
+	}
 
 	for range workers {
 		running.Go(func() {
 			for j := range todo {
-				if j.output, j.err = stage(ctx, j.input); j.err != nil {
-					stopFeeding()
+				if j.err = ctx.Err(); j.err == nil && j.position < failedAt.Load() {
+					j.output, j.err = stage(ctx, j.input)
+				}
+				if j.err != nil {
+					stop(j.position)
 				}
 				close(j.done)
 			}
@@ -46,11 +62,13 @@ func Map[In, Out any](ctx context.Context, workers int, inputs iter.Seq2[In, err
 	running.Go(func() {
 		defer close(ordered)
 		defer close(todo)
+		position := int64(0)
 		for input, err := range inputs {
 			if inputErr = err; err != nil || feeding.Err() != nil {
 				return
 			}
-			j := &job{input: input, done: make(chan struct{})}
+			position++
+			j := &job{position: position, input: input, done: make(chan struct{})}
 			select {
 			case todo <- j:
 				ordered <- j
@@ -69,7 +87,7 @@ func Map[In, Out any](ctx context.Context, workers int, inputs iter.Seq2[In, err
 			err = emit(j.output)
 		}
 		if err != nil {
-			stopFeeding()
+			stop(j.position)
 		}
 	}
 	if err == nil {

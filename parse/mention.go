@@ -111,7 +111,7 @@ var (
 	// What shows a word to be a dose, a reading, a vitamin, a vertebra or a place.
 	everydayBefore = regexp.MustCompile(`(?i)(\b(vitamins?|vit\.?|temp\w*|fever( of)?|tmax|levels?|vertebra\w*|room|bed|ward|at)[\s:(]*|\b[A-Z]?\d+[-/–])$`)
 	everydayAfter  = regexp.MustCompile(`^[)\s]*(°|%|º|[-/–][A-Z]?\d+\b|[CF]\b|(?i:mg|mcg|meq|mmol|mmhg|ml|kg|lbs?|g|cm|mm|bpm|units?|iu|u|degrees|days?|years?|vertebra\w*|levels?|injections?|supplement\w*|infusion)\b)`)
-	everydayWord   = regexp.MustCompile(`^(B12|[CTLS]\d\d?-[CTLS]\d\d?|T1[012]|T(3[4-9]|4[0-2]|9[5-9])\.\d[CF]?|D(10|25|50)W?|N95|[pP](16|40|53|63)|Q\d\dH|[a-z]\d\d)$`)
+	everydayWord   = regexp.MustCompile(`^(B12|[CTLS]\d\d?-[CTLS]\d\d?|T1[012]|T(3[4-9]|4[0-2]|9[5-9])\.\d[CF]?|D(10|25|50)W?|N95|S100|I1(23|25|31)|[pP](16|40|50|53|63)|Q\d\dH|[a-z]\d\d)$`)
 )
 
 // labelled reports whether words such as "ICD-10:" introduce m.

@@ -116,6 +116,7 @@ func TestNoteRemovesCodesOnly(t *testing.T) {
 		{10, "Low vitamin B12 and a T12 fracture, fused T10-T12.", same},
 		{10, "T38.5, BP 120/80, K20 mEq, HbA1c 9.1, H1N1, G2P1, T1N0M0, D50 given in 2019 [1].", same},
 		{10, "Vitamin (B12) was low, and an N95 mask was worn. Zip code 02115.", same},
+		{10, "Stains (S100, CD34) were positive, I131 was given, and she carries G20210A.", same},
 		{10, "Treated for gout (M10.9).", "Treated for gout."},
 		{10, "Her diabetes (ICD-10 code: E11.9) and gout [M10.9, M10.00] were stable.", "Her diabetes and gout were stable."},
 		{10, "Hypertension I10 was treated.", "Hypertension was treated."},

@@ -57,12 +57,12 @@ func (r *remover) isCode(m mention) bool {
 		return own && m.setApart() && !m.everyday()
 	case m.everyday():
 		return false
-	case m.shape >= distinct9:
+	case m.shape >= distinct9 && strings.ContainsAny(m.word, ".-"):
 		return own || !everydayWord.MatchString(m.word)
 	case m.shape == decimal:
 		return own
 	}
-	return own || !everydayWord.MatchString(m.word) && (m.setApart() || len(m.word) > 3) && r.table.State(code) != icd.Unknown
+	return own || !everydayWord.MatchString(m.word) && (m.setApart() || len(m.word) > 4) && r.table.State(code) != icd.Unknown
 }
 
 func (r *remover) remove(text string, find func(line string) []mention) string {

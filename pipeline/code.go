@@ -21,7 +21,7 @@ func (l *Lab) Code(ctx context.Context, client *llm.Client, c CodeConfig, out st
 	if err != nil {
 		return tally, err
 	}
-	if notes.count == 0 || notes.withText == 0 && notes.count > 1 {
+	if notes.count == 0 || notes.count > 1 && !notes.hasText() {
 		return tally, fmt.Errorf(`%s holds no notes to code: no record has a "text"`, c.Notes)
 	}
 	built, err := l.newCoder(ctx, client, c)

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"os"
 	"runtime"
 
 	"github.com/icdlab/icdlab/corpus"
@@ -56,34 +55,35 @@ func (l *Lab) readOptions() corpus.ReadOptions {
 	return corpus.ReadOptions{Revision: l.cfg.ICD, Notify: l.hooks.Notify}
 }
 
-// An input is a stream that was read to its end once, so that a fault in its last
-// line is found before any call is paid for. It can be read again.
+// An input is a stream whose labels were read to the end once, so that a fault in
+// its last line is found before any call is paid for.
 type input struct {
 	corpus.Records
-	count, withText int
+	count int
 }
 
 func (l *Lab) input(path string, selection *corpus.Selection) (input, error) {
-	in := input{Records: table.Read(path, l.readOptions())}
+	in, labels := input{Records: table.Read(path, l.readOptions())}, l.labels(path)
 	if selection != nil {
-		in.Records = selection.Apply(path, in.Records)
+		in.Records, labels = selection.Apply(path, in.Records), selection.Apply(path, labels)
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
-		all, err := corpus.Collect(in.Records) // a pipe can be read only once
+	for _, err := range labels {
 		if err != nil {
 			return in, err
 		}
-		in.Records = corpus.Stream(all)
-	}
-	for record, err := range in.Records {
-		if err != nil {
-			return in, err
-		}
-		if in.count++; record.Text != "" {
-			in.withText++
-		}
+		in.count++
 	}
 	return in, nil
+}
+
+// hasText reports whether any record may have a note. A fault is left for the stage to find.
+func (in input) hasText() bool {
+	for record, err := range in.Records {
+		if err != nil || record.Text != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // passes runs a stage under a progress display, as often as client needs.

@@ -78,10 +78,12 @@ func listIn(reply parse.Reply) (items []gjson.Result, failure corpus.Status) {
 	}
 	for _, value := range values {
 		if value.IsObject() {
-			value.ForEach(func(_, field gjson.Result) bool {
-				value = field
-				return !field.IsArray()
-			})
+			fields := value.Get("@values")
+			if i := slices.IndexFunc(fields.Array(), gjson.Result.IsArray); i >= 0 {
+				value = fields.Array()[i]
+			} else if value.Get("group_1").Exists() {
+				value = fields
+			}
 		}
 		if value.IsArray() {
 			return value.Array(), failure

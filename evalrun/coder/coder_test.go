@@ -115,13 +115,14 @@ func TestAnOverlongNoteIsSplitAndNothingGoesUnread(t *testing.T) {
 func TestRetrieve(t *testing.T) {
 	search := searchOf(map[string][]icd.Code{"gout": codes("M10.00", "M10.9"), "high blood pressure": codes("I10")})
 	for pick, want := range map[string]string{
-		`{"choices":[2,3,99]}`: "ok [M10.9 I10]",
-		"```json\n[2]\n```":    "ok [M10.9]",
-		`2, 3`:                 "ok [M10.9 I10]",
-		`["3. Hypertension"]`:  "ok [I10]",
-		`{"choices":[]}`:       "empty []",
-		`{"choices":[2,3`:      "truncated [M10.9]",
-		`I pick E11.9`:         "unparsable []",
+		`{"group_1":2,"group_2":0}`: "ok [M10.9]",
+		`{"choices":[2,3,99]}`:      "ok [M10.9 I10]",
+		"```json\n[2]\n```":         "ok [M10.9]",
+		`2, 3`:                      "ok [M10.9 I10]",
+		`["3. Hypertension"]`:       "ok [I10]",
+		`{"choices":[]}`:            "empty []",
+		`{"choices":[2,3`:           "truncated [M10.9]",
+		`I pick E11.9`:              "unparsable []",
 	} {
 		model := script(func(prompt string) (string, error) {
 			if strings.Contains(prompt, "2. Gout, unspecified") {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -72,10 +73,25 @@ func (r retrieve) Code(ctx context.Context, note corpus.Record) (corpus.Record, 
 	reply, err = r.ask(ctx, note, r.pick, struct {
 		notePrompt
 		Conditions []condition
-	}{r.notePrompt(note.Text), conditions}, []byte(choicesSchema))
+	}{r.notePrompt(note.Text), conditions}, pickSchema(conditions))
 	if err != nil {
 		return corpus.Record{}, err
 	}
 	codes, pickFailure := offered.chosen(reply)
 	return settle(corpus.Record{Codes: codes}, cmp.Or(listFailure, pickFailure)), nil
+}
+
+// pickSchema allows one number for each group, or 0 for none. Given a free list, small models count on without end.
+func pickSchema(conditions []condition) []byte {
+	var keys, properties []string
+	for i, c := range conditions {
+		numbers := "0"
+		for _, o := range c.Options {
+			numbers += fmt.Sprint(",", o.Number)
+		}
+		keys = append(keys, fmt.Sprintf(`"group_%d"`, i+1))
+		properties = append(properties, keys[i]+`:{"type":"integer","enum":[`+numbers+`]}`)
+	}
+	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`,
+		strings.Join(properties, ","), strings.Join(keys, ","))
 }

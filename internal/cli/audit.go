@@ -120,15 +120,15 @@ func printAudit(w io.Writer, r audit.Report) {
 }
 
 func (a *app) noteAudited(r audit.Report, f auditFlags) {
-	a.notef("Wrote %s to %s.", endpointCount(r.Notes, "note"), f.out)
+	a.notef("Wrote %s to %s.", counted(r.Notes, "note"), f.out)
 	if f.judge {
-		a.notef("The judge settled %s, each with a quotation from its note.", endpointCount(r.Judged, "label"))
+		a.notef("The judge settled %s, each with a quotation from its note.", counted(r.Judged, "label"))
 	}
 	if r.Copied == nil {
 		a.notef("To look for copied passages too, name the real notes with --corpus.")
 	}
 	if n := len(r.Untitled); n > 0 {
 		const shown = 10
-		a.notef("No title, and so absent: %s, such as %s. 'icdlab codes import' and --codes supply titles.", endpointCount(n, "code"), strings.Join(r.Untitled[:min(n, shown)], ", "))
+		a.notef("No title, and so absent: %s, such as %s. 'icdlab codes import' and --codes supply titles.", counted(n, "code"), strings.Join(r.Untitled[:min(n, shown)], ", "))
 	}
 }

@@ -172,13 +172,13 @@ func printAugmentReport(w io.Writer, r augment.Report) {
 		targets.Render()
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "Made %s from %s", endpointCount(r.Added, "record"), endpointCount(r.Sources, "real record"))
+	fmt.Fprintf(w, "Made %s from %s", counted(r.Added, "record"), counted(r.Sources, "real record"))
 	if r.Rewritten > 0 {
-		fmt.Fprintf(w, ", rewriting %s", endpointCount(r.Rewritten, "mention"))
+		fmt.Fprintf(w, ", rewriting %s", counted(r.Rewritten, "mention"))
 	}
 	fmt.Fprintln(w, ".")
 	if short > 0 {
-		fmt.Fprintf(w, "That leaves %s short.\n", endpointCount(short, "target"))
+		fmt.Fprintf(w, "That leaves %s short.\n", counted(short, "target"))
 	}
 	for _, reason := range slices.Sorted(maps.Keys(r.Skipped)) {
 		fmt.Fprintf(w, "Skipped %d: %s.\n", r.Skipped[reason], reason)

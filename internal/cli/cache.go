@@ -67,7 +67,7 @@ func (a *app) cacheStatsCommand() *cobra.Command {
 			t.Render()
 			fmt.Fprintf(a.stdout, "%s in %s\n", cacheEntries(stats.Entries), cache.Path())
 			if stats.Batched > 0 {
-				fmt.Fprintf(a.stdout, "%s in batches that have not been collected\n", endpointCount(stats.Batched, "request"))
+				fmt.Fprintf(a.stdout, "%s in batches that have not been collected\n", counted(stats.Batched, "request"))
 			}
 			return nil
 		}),
@@ -163,7 +163,7 @@ func (a *app) importReplies(path string) error {
 	}
 	a.notef("%s: added %s to %s; %s already there.", path, cacheEntries(counts.Added), cache.Path(), groupDigits(counts.Present))
 	if counts.Conflicts > 0 {
-		a.notef("For %s the cache had another reply, and kept it. To replay this export exactly, import it into a new cache.", endpointCount(counts.Conflicts, "request"))
+		a.notef("For %s the cache had another reply, and kept it. To replay this export exactly, import it into a new cache.", counted(counts.Conflicts, "request"))
 	}
 	return nil
 }
@@ -194,7 +194,7 @@ func (a *app) cacheDropCommand() *cobra.Command {
 		RunE: a.onCache(func(cache *llm.Cache, _ []string) error {
 			requests, err := cache.DropBatches()
 			if err == nil {
-				a.notef("Gave up %s.", endpointCount(requests, "request"))
+				a.notef("Gave up %s.", counted(requests, "request"))
 			}
 			return err
 		}),

@@ -70,7 +70,7 @@ func (a *app) code(cmd *cobra.Command, out string) error {
 		if err != nil || a.cfg.Endpoint.DryRun {
 			return err
 		}
-		a.notef("Wrote %s to %s: %s.", endpointCount(tally.Records, "prediction"), out, tally)
+		a.notef("Wrote %s to %s: %s.", counted(tally.Records, "prediction"), out, tally)
 		if client != nil {
 			used, notes := client.Summary(), float64(tally.Records)
 			a.notef("Per note: %.1f calls, %.0f tokens.", float64(used.Requests)/notes, float64(used.Usage.PromptTokens+used.Usage.CompletionTokens)/notes)

@@ -89,7 +89,7 @@ func (a *app) printUsage(s llm.Summary) {
 	if reported := strings.Join(s.Reported, ", "); reported != "" && reported != model {
 		model += " (" + reported + ")"
 	}
-	line := fmt.Sprintf("%s: %s, %s from the cache, %s sent", model, endpointCount(s.Requests, "request"), groupDigits(s.Hits), endpointCount(s.Calls, "call"))
+	line := fmt.Sprintf("%s: %s, %s from the cache, %s sent", model, counted(s.Requests, "request"), groupDigits(s.Hits), counted(s.Calls, "call"))
 	if s.Retries > 0 {
 		line += fmt.Sprintf(" (%s again)", groupDigits(s.Retries))
 	}
@@ -130,13 +130,13 @@ func (a *app) printEstimate(s llm.Summary) {
 		a.notef("Nothing was sent. Time assumes %d tokens a second for each call. Calls that depend on these replies, such as second attempts, are not counted.", llm.AssumedSpeed)
 	}
 	if e.Refused > 0 {
-		a.notef("%s would be refused: restricted records go only to this machine, or to a host approved with --allow-host.", endpointCount(e.Refused, "call"))
+		a.notef("%s would be refused: restricted records go only to this machine, or to a host approved with --allow-host.", counted(e.Refused, "call"))
 	}
 }
 
 func groupDigits(n int) string { return humanize.Comma(int64(n)) }
 
-func endpointCount(n int, noun string) string {
+func counted(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

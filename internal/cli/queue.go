@@ -101,7 +101,7 @@ func (a *app) printQueue(status cluster.Status) {
 			problems = append(problems, fmt.Sprintf("Worker %s leaves run %d to others: %s", w.Name, refusal.Run, refusal.Reason))
 		}
 	}
-	fmt.Fprintf(a.stdout, "%s waiting, %s in flight, %s alive.\n", endpointCount(status.Waiting, "call"), groupDigits(status.InFlight), endpointCount(alive, "worker"))
+	fmt.Fprintf(a.stdout, "%s waiting, %s in flight, %s alive.\n", counted(status.Waiting, "call"), groupDigits(status.InFlight), counted(alive, "worker"))
 	if len(status.Runs) > 0 {
 		fmt.Fprintln(a.stdout)
 		runs.Render()

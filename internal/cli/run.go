@@ -80,7 +80,7 @@ func (a *app) runExperiment(ctx context.Context, options pipeline.RunOptions) er
 func (a *app) printOutcome(outcome pipeline.Outcome, dir string) {
 	m := outcome.Manifest
 	if r := outcome.Sample; r != nil {
-		a.notef("Sampled %s for %s; %s says why.", endpointCount(r.Sets, "label set"), endpointCount(len(r.Targets), "target code"), filepath.Join(dir, pipeline.SampleFile))
+		a.notef("Sampled %s for %s; %s says why.", counted(r.Sets, "label set"), counted(len(r.Targets), "target code"), filepath.Join(dir, pipeline.SampleFile))
 		a.noteSampleCaveats(*r)
 	}
 	if m.ReadHeldOut {
