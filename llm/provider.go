@@ -130,6 +130,7 @@ func (d dialect) encode(r Request) ([]byte, error) {
 	if d.capField == newCapField {
 		body.MaxCompletionTokens = r.MaxTokens
 	} else {
+		//lint:ignore SA1019 Ollama and older servers read only this field.
 		body.MaxTokens = r.MaxTokens
 	}
 	if d.schema && r.Schema != nil {

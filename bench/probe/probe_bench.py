@@ -36,7 +36,8 @@ def beside_peer(work: Path) -> None:
     peer: list[str | Path] = [sys.executable, HERE / "probe_peer.py"]
     tuned = json.loads(measure([*peer, "tune", train]).stdout)
     ours = probe(train, dev, out, repeats=3)
-    print("| Coder | Micro-F1 | CPU s | Of which fitting | Fit against the probe | Peak MB |\n|---|--:|--:|--:|--:|--:|")
+    print("| Coder | Micro-F1 | CPU s | Of which fitting | Fit against the probe | Peak MB |")
+    print("|---|--:|--:|--:|--:|--:|")
     print(f"| probe | {micro_f1(dev, out):.3f} | {ours.cpu_seconds:.2f} | all counted | 1 | {ours.peak_mb:.0f} |")
     for penalty in ["l2", "l1"]:
         best = max((s for s in tuned if s["penalty"] == penalty), key=lambda s: s["f1"])

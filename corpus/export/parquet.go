@@ -58,7 +58,10 @@ func (p *parquetTable) flush() error {
 	if len(p.pending) == 0 {
 		return nil
 	}
-	group := p.file.AppendRowGroup()
+	group, err := p.file.AppendRowGroupChecked()
+	if err != nil {
+		return err
+	}
 	for _, c := range columns {
 		chunk, err := group.NextColumn()
 		if err != nil {

@@ -81,7 +81,7 @@ func (r retrieve) Code(ctx context.Context, note corpus.Record) (corpus.Record, 
 	return settle(corpus.Record{Codes: codes}, cmp.Or(listFailure, pickFailure)), nil
 }
 
-// pickSchema allows one number for each group, or 0 for none. Given a free list, small models count on without end.
+// pickSchema allows one number for each group, or 0 for none. Given a free list, small models pick most of the numbers.
 func pickSchema(conditions []condition) []byte {
 	var keys, properties []string
 	for i, c := range conditions {
