@@ -7,7 +7,6 @@ import (
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/generate/audit"
-	"github.com/icdlab/icdlab/lexical"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/stage"
 )
@@ -30,7 +29,7 @@ func (l *Lab) Audit(ctx context.Context, judge *llm.Client, notesPath, out strin
 			return report, fmt.Errorf("%s holds no real note to compare with: its records are synthetic, or have little or no text", l.cfg.Corpus)
 		}
 	}
-	index, err := lexical.NewIndex(l.table, lexical.Options{})
+	index, err := l.index()
 	if err != nil {
 		return report, err
 	}

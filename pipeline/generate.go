@@ -30,6 +30,9 @@ func (l *Lab) Generate(ctx context.Context, client *llm.Client, setsPath, out st
 	if l.cfg.Corpus != "" {
 		sources.Corpus = table.Read(l.cfg.Corpus, l.readOptions())
 	}
+	if sources.Index, err = l.index(); err != nil {
+		return summary, err
+	}
 	generator, err := generate.New(client, sources, l.cfg.Generate)
 	if err != nil {
 		return summary, err

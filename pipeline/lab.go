@@ -3,10 +3,12 @@ package pipeline
 import (
 	"context"
 	"runtime"
+	"sync"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/lexical"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/prompts"
 	"github.com/icdlab/icdlab/stage"
@@ -29,6 +31,8 @@ type Lab struct {
 	hooks     Hooks
 	table     *icd.Table
 	templates prompts.Set
+	// index is built at its first use, once for all stages.
+	index func() (*lexical.Index, error)
 }
 
 // New opens the code table and the templates that cfg names.
@@ -47,6 +51,7 @@ func New(cfg Config, hooks Hooks) (*Lab, error) {
 	if lab.table, err = icd.Load(cfg.ICD, cfg.Codes, cfg.Year); err != nil {
 		return nil, err
 	}
+	lab.index = sync.OnceValues(func() (*lexical.Index, error) { return lexical.NewIndex(lab.table, lexical.Options{}) })
 	lab.templates, err = prompts.Open(cfg.Prompts)
 	return lab, err
 }

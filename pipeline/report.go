@@ -35,7 +35,7 @@ func (r *run) reportInput(gone []string) (report.Input, error) {
 		}
 		return table.Read(path, r.readOptions())
 	}
-	in := report.Input{Table: r.table, Text: report.PublicText}
+	in := report.Input{Table: r.table, Index: r.index, Text: report.PublicText}
 	for i, model := range r.plan.models {
 		if r.plan.uses(i) {
 			in.Facts = append(in.Facts, "Model "+model.Model)

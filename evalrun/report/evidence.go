@@ -117,10 +117,8 @@ func (b *browser) addNotes(notes corpus.Records, gold *goldRecords, views []*vie
 }
 
 func (b *browser) markNotes(positions []int, gold *goldRecords, views []*view) (err error) {
-	if b.index == nil {
-		if b.index, err = lexical.NewIndex(b.in.Table, lexical.Options{}); err != nil {
-			return err
-		}
+	if b.index, err = b.in.Index(); err != nil {
+		return err
 	}
 	cited := make([][][]mark, len(positions))
 	var marking errgroup.Group

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/icdlab/icdlab/evalrun/gain"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/version"
+	"github.com/icdlab/icdlab/lexical"
 )
 
 // Input is what a report shows. It needs a task, a set of synthetic notes or a gain result.
@@ -27,6 +29,8 @@ type Input struct {
 	Title string
 	// Table gives the titles. The default is the embedded ICD-10 table.
 	Table *icd.Table
+	// Index, if set, gives an index of Table, which saves building another. It is called only for a page with text.
+	Index func() (*lexical.Index, error)
 	// Facts stand under the title, and Caveats in a box below them.
 	Facts, Caveats []string
 	Tasks          []Task
@@ -77,6 +81,9 @@ func Write(w io.Writer, in Input) error {
 	}
 	if in.Table == nil {
 		in.Table = icd.Embedded(icd.ICD10)
+	}
+	if in.Index == nil {
+		in.Index = sync.OnceValues(func() (*lexical.Index, error) { return lexical.NewIndex(in.Table, lexical.Options{}) })
 	}
 	in.HeatMaps = cmp.Or(in.HeatMaps, DefaultHeatMaps)
 	p := page{

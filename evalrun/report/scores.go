@@ -154,6 +154,14 @@ func scoreFigures(c evalrun.Comparison) []figure {
 		}
 		return g
 	}
+	var figures []figure
+	// A chart of nothing but zeros says no more than the table.
+	addBars := func(title, caption string, groups []barGroup) {
+		scored := func(e *metrics.Estimate) bool { return e != nil && e.Value > 0 }
+		if slices.ContainsFunc(groups, func(g barGroup) bool { return slices.ContainsFunc(g.bars, scored) }) {
+			figures = append(figures, barChart(title, caption, "F1, %", names, groups))
+		}
+	}
 	var scores []barGroup
 	for _, name := range compared {
 		scores = append(scores, group(evalrun.StatisticTitle(name), func(s evalrun.SystemScores) metrics.Estimate { return s.Scores[name] }))
@@ -166,11 +174,9 @@ func scoreFigures(c evalrun.Comparison) []figure {
 		}
 		fates = append(fates, fate)
 	}
-	figures := []figure{
-		barChart("Flat and hierarchical F1", "Set-based and CoPHE give credit for a code's ancestors. Macro F1 is the mean of F1s over gold or predicted labels.", "F1, %", names, scores),
-		shareChart("What became of the gold codes", "WHCM shares, as means over gold codes. In family: another code of the family was predicted instead.",
-			[]string{"correct", "in family", "out of family"}, []string{blue, orange, purple}, fates),
-	}
+	addBars("Flat and hierarchical F1", "Set-based and CoPHE give credit for a code's ancestors. Macro F1 is the mean of F1s over gold or predicted labels.", scores)
+	figures = append(figures, shareChart("What became of the gold codes", "WHCM shares, as means over gold codes. In family: another code of the family was predicted instead.",
+		[]string{"correct", "in family", "out of family"}, []string{blue, orange, purple}, fates))
 	for _, statistic := range []string{microF1, macroF1} {
 		var bands []barGroup
 		for _, subset := range evalrun.SubsetNames() {
@@ -182,14 +188,12 @@ func scoreFigures(c evalrun.Comparison) []figure {
 		if _, banded := c.Systems[0].Subsets[metrics.Frequent]; banded {
 			title, caption = " by frequency band", fmt.Sprintf("Frequent codes are in over %d real training records, few-shot ones in 1 to %[1]d, and zero-shot ones in none.", metrics.FewShotLimit)
 		}
-		if bands != nil {
-			figures = append(figures, barChart(evalrun.StatisticTitle(statistic)+title, caption, "F1, %", names, bands))
-		}
+		addBars(evalrun.StatisticTitle(statistic)+title, caption, bands)
 	}
 	const levelCaption = "Micro F1 over the nodes at each depth. Category+1 is one character below the category."
-	return append(figures,
-		barChart("Set-based F1 by level", levelCaption, "F1, %", names, levelGroups(c, func(r evalrun.Result) []metrics.Level { return r.SetBased.Levels })),
-		barChart("CoPHE F1 by level", levelCaption, "F1, %", names, levelGroups(c, func(r evalrun.Result) []metrics.Level { return r.CoPHE.Levels })))
+	addBars("Set-based F1 by level", levelCaption, levelGroups(c, func(r evalrun.Result) []metrics.Level { return r.SetBased.Levels }))
+	addBars("CoPHE F1 by level", levelCaption, levelGroups(c, func(r evalrun.Result) []metrics.Level { return r.CoPHE.Levels }))
+	return figures
 }
 
 // levelGroups returns each level's micro F1, as a mean over a system's runs.
