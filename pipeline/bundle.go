@@ -23,6 +23,9 @@ import (
 // BundleConfig is the file in a bundle that replays it.
 const BundleConfig = "config.yaml"
 
+// BundleFormat is the version of a bundle's layout.
+const BundleFormat = 1
+
 func checkBundleFolder(dir string) error {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; name a new folder for the bundle", dir)
@@ -49,6 +52,7 @@ func (r *run) bundle(dir string, restricted bool) error {
 	}
 	defer os.RemoveAll(draft)
 	b := &bundler{run: r, dir: draft, restricted: restricted, config: r.cfg}
+	b.config.Format, b.config.Gain = BundleFormat, DefaultConfig().Gain
 	for _, step := range []func() error{b.packGeneration, b.packSystems, b.packInputs, b.packReplies, b.writeConfig} {
 		if err := step(); err != nil {
 			return err
@@ -227,7 +231,7 @@ func (b *bundler) writeConfig() error {
 		return err
 	}
 	useBlockStyle(&document)
-	document.HeadComment = fmt.Sprintf("A run published with icdlab %s (bundle format 1). Replay it, with no endpoint:\n  icdlab run %s --out replay", version.Number, BundleConfig)
+	document.HeadComment = fmt.Sprintf("A run published with icdlab %s. Replay it, with no endpoint:\n  icdlab run %s --out replay", version.Number, BundleConfig)
 	return files.Write(filepath.Join(b.dir, BundleConfig), func(w io.Writer) error {
 		encoder := yaml.NewEncoder(w)
 		encoder.SetIndent(2)

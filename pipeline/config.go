@@ -5,6 +5,7 @@ package pipeline
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/icdlab/icdlab/evalrun"
 	"github.com/icdlab/icdlab/evalrun/gain"
@@ -16,6 +17,9 @@ import (
 
 // Config describes an experiment. Its JSON keys are those of the config file.
 type Config struct {
+	// Format is the version of a bundle's layout, or 0 in a user's own config.
+	Format int `json:"bundle_format,omitempty"`
+
 	ICD icd.Revision `json:"icd"`
 	// Codes is a folder of code tables to use in place of the embedded ones.
 	Codes string `json:"codes,omitempty"`

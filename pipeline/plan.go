@@ -52,6 +52,8 @@ func (c Config) plan() (plan, error) {
 		}
 	}
 	switch {
+	case c.Format > BundleFormat:
+		return p, fmt.Errorf("the bundle has format %d, and this icdlab reads up to %d; use a newer icdlab", c.Format, BundleFormat)
 	case !p.generates && !codes:
 		return p, errors.New("there is nothing to run: set corpus to generate notes, or code.notes to benchmark a coder")
 	case p.generates && !canGenerate:

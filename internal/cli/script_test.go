@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"archive/zip"
 	"errors"
 	"os"
 	"os/exec"
@@ -23,6 +24,7 @@ func TestMain(m *testing.M) {
 var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
 	"exits":  exits,
 	"expand": expand,
+	"unzip":  unzip,
 }
 
 // TestScripts runs testdata/script/*.txtar. $ROOT is the checkout. A script named
@@ -71,4 +73,12 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 // expand runs "expand FILE", which fills in the script's variables in FILE.
 func expand(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))
+}
+
+// unzip runs "unzip FILE", which unpacks a fixture into the working folder.
+func unzip(ts *testscript.TestScript, _ bool, args []string) {
+	archive, err := zip.OpenReader(ts.MkAbs(args[0]))
+	ts.Check(err)
+	defer archive.Close()
+	ts.Check(os.CopyFS(ts.MkAbs("."), archive))
 }
