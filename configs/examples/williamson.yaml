@@ -21,13 +21,13 @@ code:
     # terms: lvg-output.txt
 
 coders:
-  - {name: Full section max, notes: full.jsonl, lexical: {scope: section, combine: max}}
-  - {name: Full section mean, notes: full.jsonl, lexical: {scope: section, combine: mean}}
-  - {name: Full section sum, notes: full.jsonl, lexical: {scope: section, combine: sum}}
-  - {name: Full sentence max, notes: full.jsonl, lexical: {scope: sentence, combine: max}}
-  - {name: Full sentence mean, notes: full.jsonl, lexical: {scope: sentence, combine: mean}}
-  - {name: Full sentence sum, notes: full.jsonl, lexical: {scope: sentence, combine: sum}}
-  - {name: Full note, notes: full.jsonl, lexical: {scope: note}}
+  - {name: Full section max, notes: full.jsonl, labels: full.jsonl, lexical: {scope: section, combine: max}}
+  - {name: Full section mean, notes: full.jsonl, labels: full.jsonl, lexical: {scope: section, combine: mean}}
+  - {name: Full section sum, notes: full.jsonl, labels: full.jsonl, lexical: {scope: section, combine: sum}}
+  - {name: Full sentence max, notes: full.jsonl, labels: full.jsonl, lexical: {scope: sentence, combine: max}}
+  - {name: Full sentence mean, notes: full.jsonl, labels: full.jsonl, lexical: {scope: sentence, combine: mean}}
+  - {name: Full sentence sum, notes: full.jsonl, labels: full.jsonl, lexical: {scope: sentence, combine: sum}}
+  - {name: Full note, notes: full.jsonl, labels: full.jsonl, lexical: {scope: note}}
 
   - {name: Top-50 section max, notes: top50.jsonl, labels: top50.jsonl, lexical: {scope: section, combine: max}}
   - {name: Top-50 section mean, notes: top50.jsonl, labels: top50.jsonl, lexical: {scope: section, combine: mean}}

@@ -80,10 +80,16 @@ func (c *overlapCoder) Code(_ context.Context, note corpus.Record) (corpus.Recor
 	for _, i := range order {
 		prediction.Scores.Codes = append(prediction.Scores.Codes, c.codes[i])
 		prediction.Scores.Values = append(prediction.Scores.Values, math.Round(scores[i]*1e12)/1e12)
-		if scores[i] > threshold {
+		if scores[i] > threshold && len(prediction.Codes) == corpus.MaxCodes {
+			prediction.Status = corpus.Truncated
+			prediction.Reason = "more codes are over the threshold than a record holds; the best are kept. Narrow the candidates with --labels"
+		} else if scores[i] > threshold {
 			prediction.Codes = append(prediction.Codes, c.codes[i])
 			prediction.Evidence[c.codes[i]] = []corpus.Span{corpus.Span(best[i].Span)}
 		}
+	}
+	if prediction.Status == corpus.Truncated {
+		return prediction, nil
 	}
 	return withStatus(prediction), nil
 }
