@@ -100,7 +100,12 @@ func (c *Config) inputs() []inputPath {
 
 // Rebase makes the relative paths in c start from dir, the folder of its config file.
 func (c *Config) Rebase(dir string) {
-	paths := []*string{&c.Endpoint.Cache, &c.Code.Lexical.Save}
+	paths := []*string{&c.Endpoint.Cache, &c.Code.Lexical.Save, &c.Gain.Train, &c.Gain.Test, &c.Gain.Targets, &c.Gain.Labels, &c.Gain.Families}
+	for i, add := range c.Gain.Add {
+		if name, path, ok := strings.Cut(add, "="); ok && !filepath.IsAbs(path) {
+			c.Gain.Add[i] = name + "=" + filepath.Join(dir, path)
+		}
+	}
 	for i := range c.Models {
 		paths = append(paths, &c.Models[i].Cache)
 	}
