@@ -101,7 +101,7 @@ func (c Config) apiKey(p provider) (key, variable string, err error) {
 			return key, name, nil
 		}
 	}
-	if c.APIKeyEnv != "" {
+	if c.APIKeyEnv != "" && !c.DryRun {
 		// The name is not repeated, because users paste the key itself here.
 		return "", "", configErrorf("the environment variable that --api-key-env names is not set; give its name, not the key")
 	}
