@@ -10,7 +10,7 @@ import (
 )
 
 // jsonOpening tells JSON from prose in brackets, such as [Name] or [I10].
-var jsonOpening = regexp.MustCompile(`^(\[\]|\[\s*(["'“{]|//|\[\s*["'])|\{\s*(["'“}]|//|[A-Za-z_]\w*\s*:))`)
+var jsonOpening = regexp.MustCompile(`^(\[(\s*\n\s*)?\]|\[\s*(["'“{]|//|\[\s*["'])|\{\s*(["'“}]|//|[A-Za-z_]\w*\s*:))`)
 
 // JSON returns the arrays and objects in text, wherever they stand. It mends what
 // models get wrong: Python's quotes, comments, missing and trailing commas.
@@ -140,6 +140,9 @@ func (m *mender) scalar() bool {
 	return true
 }
 
+// proseGoesOn fits what follows the inner quote of "so-called "walking", mild pneumonia".
+var proseGoesOn = regexp.MustCompile(`^, *[a-z]+[ "']`)
+
 // quoted copies a string. A quote ends it only before a separator, so 'Crohn's' survives.
 func (m *mender) quoted(quote string) bool {
 	text := []byte{'"'}
@@ -147,7 +150,7 @@ func (m *mender) quoted(quote string) bool {
 		rest := m.rest[i:]
 		if after, ok := strings.CutPrefix(rest, quote); ok || rest[0] == '\n' {
 			next := strings.TrimLeft(after[:min(len(after), 40)], " \t")
-			if !ok || next == "" || strings.IndexByte(",:]}\r\n/#", next[0]) >= 0 {
+			if !ok || next == "" || strings.IndexByte(",:]}\r\n/#", next[0]) >= 0 && !proseGoesOn.MatchString(next) {
 				m.out, m.rest = gjson.AppendJSONString(m.out, gjson.ParseBytes(append(text, '"')).Str), after
 				return true
 			}

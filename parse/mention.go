@@ -105,13 +105,17 @@ func continuesCode(rest string) bool {
 const label = `\b(?i:icd[- ]?(9|10)?([- ]?(cm|pcs))?( (diagnosis |procedure )?codes?)?|((diagnosis|procedure|dx) )?code[sd]?( as)?)`
 
 var (
-	labelBefore = regexp.MustCompile(label + `(?i: is| of)?[\s:=#*-]*$`)
-	otherLabel  = regexp.MustCompile(`(?i)\b(zip|postal|area|cpt|room) code\W*$`)
-	lineOpening = regexp.MustCompile("^[\\s>*`•+-]*(\\d+[.)])?[\\s*`]*$")
+	labelBefore    = regexp.MustCompile(label + `(?i: is| of)?[\s:=#*-]*$`)
+	otherLabel     = regexp.MustCompile(`(?i)\b(zip|postal|area|cpt|room) code\W*$`)
+	lineOpening    = regexp.MustCompile("^[\\s>*`•+-]*(\\d+[.)])?[\\s*`]*$")
+	joinedBefore   = regexp.MustCompile(`\d[A-Z]*,? (and|or|&) $`)
+	joinedAfter    = regexp.MustCompile(`^(,|,? and| or| &) [A-Z]?\d`)
+	rejectedBefore = regexp.MustCompile(`(?i)\b(not|instead of|rather than|excludes?)\W*$`)
+	rejectedAfter  = regexp.MustCompile(`(?i)^\W*(does not apply|(is|was) (not (used|coded|assigned|applicable)|excluded|ruled out))`)
 	// What shows a word to be a dose, a reading, a vitamin, a vertebra or a place.
-	everydayBefore = regexp.MustCompile(`(?i)(\b(vitamins?|vit\.?|temp\w*|fever( of)?|tmax|levels?|vertebra\w*|room|bed|ward|at)[\s:(]*|\b[A-Z]?\d+[-/–])$`)
+	everydayBefore = regexp.MustCompile(`(?i)(\b(vitamins?|vit\.?|temp\w*|fever( of)?|tmax|levels?|vertebra\w*|room|bed|ward|at)[\s:(]*|\b[A-Z]?\d+[-/–]|\bHLA[- ]?)$`)
 	everydayAfter  = regexp.MustCompile(`^[)\s]*(°|%|º|[-/–][A-Z]?\d+\b|[CF]\b|(?i:mg|mcg|meq|mmol|mmhg|ml|kg|lbs?|g|cm|mm|bpm|units?|iu|u|degrees|days?|years?|vertebra\w*|levels?|injections?|supplement\w*|infusion)\b)`)
-	everydayWord   = regexp.MustCompile(`^(B12|[CTLS]\d\d?-[CTLS]\d\d?|T1[012]|T(3[4-9]|4[0-2]|9[5-9])\.\d[CF]?|D(10|25|50)W?|N95|S100|I1(23|25|31)|[pP](16|40|50|53|63)|Q\d\dH|[a-z]\d\d)$`)
+	everydayWord   = regexp.MustCompile(`^(B12|[CTLS]\d\d?-[CTLS]\d\d?|T1[012]|T(3[4-9]|4[0-2]|9[5-9])\.\d[CF]?|D(10|25|50)W?|N95|S100|G\dP\d+|[A-Z]\d{3,4}[A-Z]|I1(23|25|31)|[pP](16|40|50|53|63)|Q\d\dH|[a-z]\d\d)$`)
 )
 
 // labelled reports whether words such as "ICD-10:" introduce m.
@@ -162,13 +166,15 @@ func listed(line string, revision icd.Revision) []mention {
 		case m.shape == number && revision == icd.ICD10 && len(m.word) < 7, m.shape == decimal:
 		case m.setApart() && !everydayWord.MatchString(m.word):
 			sure = append(sure, m)
-		case m.shape == bare || m.start <= reach && lineOpening.MatchString(m.before):
+		case m.shape == bare || strings.Trim(m.after, " .") == "" || m.start <= reach && lineOpening.MatchString(m.before):
 			possible = append(possible, m)
 		}
 	}
 	if len(sure) > 0 {
 		// A look-alike yields to a sure code, unless the line is a list: "I10 and E11.9".
-		possible = slices.DeleteFunc(possible, func(m mention) bool { return m.shape != bare || everydayWord.MatchString(m.word) })
+		possible = slices.DeleteFunc(possible, func(m mention) bool {
+			return m.shape != bare || everydayWord.MatchString(m.word) || !joinedBefore.MatchString(m.before) && !joinedAfter.MatchString(m.after)
+		})
 	}
 	found := append(sure, possible...)
 	slices.SortFunc(found, func(a, b mention) int { return a.start - b.start })
@@ -187,7 +193,9 @@ func (c *collector) addListed(text string, hint icd.Kind, cutOff bool) {
 			hint = kindNamed(line, hint)
 		}
 		for _, m := range found {
-			c.add(m.word, hint)
+			if !rejectedBefore.MatchString(m.before) && !rejectedAfter.MatchString(m.after) {
+				c.add(m.word, hint)
+			}
 		}
 	}
 }

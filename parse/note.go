@@ -43,9 +43,10 @@ func Note(table *icd.Table, reply Reply, labels []icd.Code) Result {
 }
 
 var (
-	preamble = regexp.MustCompile(`^(?i:sure|certainly|of course|okay|here is|here's|below is)\b[^\n]*:\s*\n`)
-	fence    = regexp.MustCompile("^```\\w*\\s*\n")
-	apology  = regexp.MustCompile(`(?i)^\W*(sorry|unfortunately|as an ai|i(['’]m| am) (sorry|unable|not able|afraid)|i (apologi[sz]e|can['’]?t|cannot|won['’]t|will not))`)
+	preamble  = regexp.MustCompile(`^(?i:sure|certainly|of course|okay|here is|here's|below is)\b[^\n]*:\s*\n`)
+	fence     = regexp.MustCompile("^```\\w*\\s*\n")
+	apology   = regexp.MustCompile(`(?i)^\W*(sorry|unfortunately|as an ai|i(['’]m| am) (sorry|unable|not able|afraid)|i (apologi[sz]e|can['’]?t|cannot|won['’]t|will not))`)
+	declining = regexp.MustCompile(`(?i)\bI (must|have to) (respectfully )?(decline|refuse)|\bI ?(can['’]?t|cannot|won['’]t|will not|(am|['’]m) (unable|not able) to) (help|assist|provide|create|write|generate|produce|fulfill?|comply)\b|\bas an AI\b`)
 )
 
 // unwrap drops the greeting and the code fence that chat models put around a document.
@@ -61,12 +62,16 @@ func unwrap(text string) string {
 func readsAsNote(text string) bool {
 	const fewestWords = 25
 	firstLine, _, _ := strings.Cut(text, "\n")
-	return !apology.MatchString(text) && (len(strings.Fields(text)) >= fewestWords || heading.MatchString(firstLine))
+	return !apology.MatchString(text) && !declining.MatchString(text[:min(len(text), 500)]) &&
+		(len(strings.Fields(text)) >= fewestWords || heading.MatchString(firstLine))
 }
 
 var (
-	closingHeading = regexp.MustCompile(`(?i)^[\W\d]*(discharge|final) diagnos[ie]s\b(\W*(and\W*)?procedures?)?[\s*#_]*(:|\(|$)`)
+	closingHeading = regexp.MustCompile(`(?i)^[\W\d]*((?:discharge|final) diagnos[ie]s|diagnoses)\b(\W*(and\W*)?procedures?)?[\s*#_]*([:(–—-]|$)`)
 	heading        = regexp.MustCompile(`^\s*(#+\s|\*\*[^*]+\*\*:?\s*$|[*_]*[A-Z][A-Za-z /&-]+[*_]*:[*_\s]*$|[*_]*[A-Z][A-Z /&-]{5,}[*_]*(:|\s*$)|\W*(?i:discharge (status|condition|disposition|instructions|medications|plan)|follow[- ]up)\b)`)
+	// Inside the list, a heading in capitals, a Markdown one or a familiar one starts another section.
+	sectionHeading = regexp.MustCompile(`^\s*#|^[^a-z]*[A-Z]{5}[^a-z]*(:|$)|(?i:status|discharge|follow|plan|medication|instruction|course|history|summary|exam|allerg|recommend|assessment|complaint|signed|signature|diet|activity)`)
+	listItem       = regexp.MustCompile(`^\s*([-*•+]|\d+[.)])\s`)
 	listHeading    = regexp.MustCompile(`(?i)diagnos|procedure|principal|primary|secondary|conditions|codes|icd`)
 )
 
@@ -83,6 +88,14 @@ func ClosingLists(text string) []corpus.Span {
 	return lists
 }
 
+// endsList reports whether line starts another section, or is prose. A subheading such as "Also:" is neither.
+func endsList(line string) bool {
+	const proseWords = 20
+	isSection := heading.MatchString(line) && sectionHeading.MatchString(line) && !listHeading.MatchString(line)
+	isProse := len(strings.Fields(line)) >= proseWords && !listItem.MatchString(line) && strings.Count(line, ";")+strings.Count(line, ",") < proseWords/5
+	return (isSection || isProse) && len(listed(line, icd.ICD10)) == 0
+}
+
 func findLists(text string) (lists []corpus.Span, closing corpus.Span) {
 	offset, inside, inClosing, asAsked := 0, false, false, false
 	for line := range strings.Lines(text) {
@@ -96,7 +109,7 @@ func findLists(text string) (lists []corpus.Span, closing corpus.Span) {
 			if match[2] != "" || !asAsked {
 				closing.Start, inClosing, asAsked = offset, true, match[2] != ""
 			}
-		case inside && heading.MatchString(line) && !listHeading.MatchString(line) && len(listed(line, icd.ICD10)) == 0:
+		case inside && endsList(line):
 			inside, inClosing = false, false
 		}
 		if offset += len(line); inside {

@@ -78,7 +78,7 @@ func (r Reply) Failure() corpus.Status {
 // open the reasoning themselves, so a closing tag may stand alone.
 func (r Reply) Answer() string {
 	text := r.Text
-	for _, tag := range [][2]string{{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"<reasoning>", "</reasoning>"}, {"[THINK]", "[/THINK]"}} {
+	for _, tag := range [][2]string{{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"<thought>", "</thought>"}, {"<reasoning>", "</reasoning>"}, {"[THINK]", "[/THINK]"}} {
 		if end := strings.LastIndex(text, tag[1]); end >= 0 {
 			text = text[end+len(tag[1]):]
 		}

@@ -86,6 +86,14 @@ func TestCodes(t *testing.T) {
 		{10, "Glucose 250.00 mg/dL in 2019 - R73.9", "ok R73.9"},
 		{9, "1. Pneumonia - 486\n2. Sepsis (038.9), temperature 38.9\n3. Central line: 38.93\n4. Fall E880.0", "ok 486 038.9 38.93 E880.0"},
 		{9, `{"diagnoses":["4019"],"procedures":["4019","0744"]}`, "ok 401.9 40.19 07.44"},
+		{9, "1. Hypertension 401.9\n2. Pneumonia 486", "ok 401.9 486"},
+		{10, "1. Spondylitis, HLA-B27 positive - M45.9\n2. Pregnancy G2P1001 - O80\n3. BRAF V600E melanoma [C43.9]", "ok M45.9 O80 C43.9"},
+		{10, "1. Heart disease - I11.0 (I10 does not apply)\n2. Diabetes - E11.65, not E11.9", "ok I11.0 E11.65"},
+		{10, "I10 and E11.9", "ok I10 E11.9"},
+		{10, `[{"icd_code":"I10","cpt_code":"99213","snomed_code":"38341003"}]`, "ok I10"},
+		{10, "<thought>maybe J18.9</thought>\nI10", "ok I10"},
+		{10, `[{"diagnosis":"so-called "walking", pneumonia","icd_code":"J18.9"},{"icd_code":"I10"}]`, "ok J18.9 I10"},
+		{10, "```json\n[\n]\n```", "empty"},
 		{9, `[250.00, 401.9]`, "ok 250.00 401.9"},
 	} {
 		want := strings.Fields(c.want)
@@ -98,8 +106,9 @@ func TestFailures(t *testing.T) {
 		{Refusal: "No."}:                                   corpus.Refused,
 		{FinishReason: "content_filter"}:                   corpus.Filtered,
 		{Text: "HOSPITAL COURSE:", FinishReason: "length"}: corpus.Truncated,
-		{Text: "I'm sorry, but I can't write " + strings.Repeat("such a note ", 20)}: corpus.Unparsable,
-		{Text: "Which patient do you mean?"}:                                         corpus.Unparsable,
+		{Text: "I'm sorry, but I can't write " + strings.Repeat("such a note ", 20)}:                     corpus.Unparsable,
+		{Text: "Such records could do harm, so I must decline. " + strings.Repeat("Ask a doctor. ", 20)}: corpus.Unparsable,
+		{Text: "Which patient do you mean?"}:                                                             corpus.Unparsable,
 	} {
 		if got := parse.Note(icd.Embedded(icd.ICD10), reply, nil).Status; got != want {
 			t.Errorf("%+v: got %s, want %s", reply, got, want)
@@ -117,6 +126,7 @@ func TestNoteRemovesCodesOnly(t *testing.T) {
 		{10, "T38.5, BP 120/80, K20 mEq, HbA1c 9.1, H1N1, G2P1, T1N0M0, D50 given in 2019 [1].", same},
 		{10, "Vitamin (B12) was low, and an N95 mask was worn. Zip code 02115.", same},
 		{10, "Stains (S100, CD34) were positive, I131 was given, and she carries G20210A.", same},
+		{10, "HLA-B27 positive spondylitis, and a BRAF V600E mutation.", same},
 		{10, "Treated for gout (M10.9).", "Treated for gout."},
 		{10, "Her diabetes (ICD-10 code: E11.9) and gout [M10.9, M10.00] were stable.", "Her diabetes and gout were stable."},
 		{10, "Hypertension I10 was treated.", "Hypertension was treated."},
@@ -134,6 +144,20 @@ func TestNoteRemovesCodesOnly(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%q\n got %q\nwant %q", c.text, got, c.want)
+		}
+	}
+}
+
+func TestTheClosingListRunsThroughSubheadings(t *testing.T) {
+	const story = "A man came in with a sore foot.\n\n"
+	for list, after := range map[string]string{
+		"DISCHARGE DIAGNOSES AND PROCEDURES:\nMain:\n- Hypertension\nAlso:\n**Gout**\n": "Discharge status: alive",
+		"Diagnoses:\n- Gout\nComorbidities:\n- Asthma\n":                                "END OF REPORT",
+		"**DISCHARGE DIAGNOSES AND PROCEDURES** - Gout; Pneumonia\n":                    strings.TrimSpace(strings.Repeat("He went home well. ", 6)),
+	} {
+		note := parse.Note(icd.Embedded(icd.ICD10), parse.Reply{Text: story + list + after}, nil)
+		if got := note.Closing.In(note.Text); got != list {
+			t.Errorf("got %q, want %q", got, list)
 		}
 	}
 }

@@ -45,6 +45,11 @@ func (a *app) loadSettings(cmd *cobra.Command, args []string) error {
 	if err := restoreFlags(); err != nil {
 		return err
 	}
+	for _, name := range []string{"max-cost", "max-total-tokens"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "0" {
+			return fmt.Errorf("--%s must be above 0; to spend nothing, use --offline or --dry-run", name)
+		}
+	}
 	if a.cfg.ICD != icd.ICD9 && a.cfg.ICD != icd.ICD10 {
 		return fmt.Errorf("--icd must be 9 or 10, not %d", a.cfg.ICD)
 	}
