@@ -70,6 +70,7 @@ const (
 	cuePast
 	cueEnds
 	cueEndsNegation
+	cueQualifies // with cueNegatesNext: the "without" of a condition's name
 	cueContinued // a trigger's second or later word
 )
 
@@ -101,11 +102,14 @@ func (r *reader) sentences(text string, buffer *[]token) func(func([]token, *Sec
 			governed := governedEnd(text, section)
 			for _, span := range spans {
 				*buffer = r.read(*buffer, text, span)
+				markCues(*buffer)
 				var base state
 				if span.Start >= section.Body.Start && span.Start < governed {
 					base = topicStates[section.Topic]
 				}
-				markCues(*buffer)
+				if base&^statePast != 0 && resumesStory(*buffer, text[section.Body.Start:span.Start]) {
+					base, governed = 0, span.Start
+				}
 				markStates(*buffer, base)
 				if !yield(*buffer, section) {
 					return
@@ -151,9 +155,13 @@ func resolveCue(c cue, tokens []token, start, end int) cue {
 	answer := start > 0 && tokens[start].before&pauseColon != 0
 	switch {
 	case c&cueFamily != 0:
-		if onlyTells(tokens, start, end) {
+		if onlyTells(tokens, start, end) || isPatient(tokens, start, end) {
 			return cueNothing
 		}
+	case tokens[start].form == "absence" && start > 0 && (tokens[start-1].form == "acquired" || tokens[start-1].form == "congenital"):
+		return cueNothing
+	case c&cueNegatesNext != 0 && qualifies(tokens, start, end):
+		return c | cueQualifies
 	case c&cueNegatesNext != 0 && answer && last: // "Fever: no"
 		return cueNegatesPrevious
 	case c&cueNegatesPrevious != 0 && !last && tokens[end].form == "for": // "was negative for"
@@ -193,6 +201,7 @@ func markStates(tokens []token, base state) {
 	var sinceItem, sinceFamily, sinceUncertain, nearLeft int
 	clause := 0 // where the scope of a trigger that looks back begins
 	var outside state
+	denial, qualifier := 0, false // the trigger that opened the negation, and whether it only qualifies a name
 	for i := range tokens {
 		t := &tokens[i]
 		switch {
@@ -207,6 +216,9 @@ func markStates(tokens []token, base state) {
 			open &^= stateNegated // a label opens the next field of a form
 		case startsClause(tokens, i):
 			open, clause = open&stateHypothetical, i
+		}
+		if open&stateNegated != 0 && (qualifier && endsQualifier(tokens, i) || leavesDenial(tokens, denial, i)) {
+			open &^= stateNegated
 		}
 		// A scope that opens in brackets ends with them.
 		if t.before&pauseClose != 0 {
@@ -237,6 +249,7 @@ func markStates(tokens []token, base state) {
 		switch c := t.cue; {
 		case c == 0 || c == cueContinued:
 		case c&cueNegatesNext != 0:
+			denial, qualifier = i, c&cueQualifies != 0 && (qualifier || open&stateNegated == 0)
 			open, sinceItem, nearLeft = open|stateNegated, 0, negexTerms
 		case c&cueNegatesPrevious != 0:
 			markBack(tokens, clause, i, stateNegated)

@@ -24,6 +24,7 @@ type Support struct {
 func (ix *Index) Support(text string, codes []icd.Code) []Support {
 	supports := make([]Support, len(codes))
 	var profiles []*profile
+	tallies := make([]mannerTally, len(codes))
 	ix.match(text, func(m *matcher) {
 		if profiles == nil {
 			for _, code := range codes {
@@ -31,9 +32,16 @@ func (ix *Index) Support(text string, codes []icd.Code) []Support {
 			}
 		}
 		for i, p := range profiles {
-			m.support(&supports[i], p)
+			s := &supports[i]
+			known := len(s.Own)
+			if m.support(s, p); p.manner.at != 0 {
+				m.checkManner(s, p, known, &tallies[i])
+			}
 		}
 	})
+	for i, tally := range tallies {
+		tally.settle(&supports[i])
+	}
 	return supports
 }
 
@@ -44,6 +52,7 @@ type profile struct {
 	wordings     [][]concept
 	side         concept
 	mirror       icd.Code // the same code on the other side
+	manner       manner
 }
 
 func (m *matcher) profile(code icd.Code) *profile {
@@ -52,6 +61,7 @@ func (m *matcher) profile(code icd.Code) *profile {
 		return p.(*profile)
 	}
 	p := &profile{code: code, family: code.Family(), stem: essence(code)}
+	p.manner = ix.mannerOf(code, p.stem)
 	titled := code
 	if isPCS(code) {
 		titled, _ = icd.Parse(icd.ICD10, icd.Procedure, p.stem)

@@ -1,0 +1,134 @@
+package lexical
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// formsOf returns a set of words as tokens spell them.
+func formsOf(words string) func() map[string]bool {
+	return sync.OnceValue(func() map[string]bool {
+		forms := map[string]bool{}
+		for word := range strings.FieldsSeq(words) {
+			forms[formOf(word)] = true
+		}
+		return forms
+	})
+}
+
+var (
+	// What ICD's titles say that a condition is without, by the first word.
+	titleAbsences = formsOf(`complication aura esophagitis oesophagitis hemorrhage haemorrhage bleeding perforation abscess obstruction
+		gangrene status coma myelopathy radiculopathy sciatica neurogenic cholecystitis cholangitis angina heart ascites hematuria
+		macular psychotic behavioral behavioural agoraphobia cataplexy rupture tophus tophi rheumatoid thyrotoxic crisis necrosis
+		septic cor residual foreign loss pathological lower exacerbation ulcer inflammation hepatic delta infarction
+		ketoacidosis peritonitis mention damage organ penetration prolapse compression detachment hydronephrosis`)
+	// The conditions of those titles whose names have no telling ending.
+	titleConditions = formsOf(`diabetes mellitus migraine ulcer hernia disease disorder failure varices veins calculus stone gallstones
+		gout dementia epilepsy aneurysm sepsis embolism laceration wound concussion syndrome reflux hyperplasia retinopathy
+		hyperthyroidism narcolepsy depression asthma infarction stroke attack polyp`)
+	beforeAbsences = formsOf("acute current any active")
+	counts         = formsOf("one two three four five six seven eight nine ten twins triplets")
+	parents        = formsOf("mother father grandmother grandfather")
+	ofTheHeading   = formsOf("family familial maternal paternal hereditary allergy allergic reaction")
+)
+
+// qualifies reports whether the trigger at tokens[start:end] is the "without" of
+// a condition's name, as in "migraine without aura".
+func qualifies(tokens []token, start, end int) bool {
+	const longestName = 9
+	if form := tokens[start].form; form != "without" && form != "w" || end == len(tokens) {
+		return false
+	}
+	if beforeAbsences()[tokens[end].form] && end+1 < len(tokens) {
+		end++
+	}
+	if !titleAbsences()[tokens[end].form] {
+		return false
+	}
+	for i := start - 1; i >= max(start-longestName, 0); i-- {
+		t := &tokens[i]
+		if t.role&roleCondition != 0 || titleConditions()[t.form] || t.form == "" && abbreviatesCondition(t.stem) {
+			return true
+		}
+		// A name runs past a comma only in "epilepsy, unspecified, not intractable, without status".
+		if t.role&roleVerb != 0 || t.before&(pauseComma|pauseColon|pauseSemicolon) != 0 && t.cue == 0 && t.role&(roleFiller|roleModifier) == 0 {
+			break
+		}
+	}
+	return false
+}
+
+// abbreviatesCondition tells the stems of T2DM or GERD from those of CT.
+func abbreviatesCondition(stems string) bool {
+	return slices.ContainsFunc([]string{"diabet", "reflux", "diseas", "disord", "ulcer", "hyperplas"}, func(stem string) bool {
+		return strings.Contains(stems, stem)
+	})
+}
+
+// endsQualifier reports whether tokens[i] is past what a condition is said to be without.
+// A list that is closed by "or" is denied whole.
+func endsQualifier(tokens []token, i int) bool {
+	if t := &tokens[i]; t.form == "and" || t.role&(roleLink|roleVerb) != 0 {
+		return true
+	} else if t.before&pauseComma == 0 {
+		return false
+	}
+	for _, t := range tokens[i:min(i+reachAhead, len(tokens))] {
+		if t.form == "or" || t.form == "nor" {
+			return false
+		}
+		if t.role&(roleAnd|roleLink|roleVerb) != 0 || t.cue != 0 {
+			break
+		}
+	}
+	return true
+}
+
+func isArticle(t *token) bool { return t.form == "a" || t.form == "an" }
+
+// leavesDenial reports whether tokens[i] breaks with the list that is denied from tokens[from] on:
+// "no allergies and a history of gout", "without fever and with a cough". "Denies a cough and a fever" is one list.
+func leavesDenial(tokens []token, from, i int) bool {
+	t, afterAnd := &tokens[i], tokens[i-1].form == "and"
+	if t.form == "with" {
+		return afterAnd
+	}
+	return isArticle(t) && (afterAnd || t.before&pauseComma != 0 && !t.capitals && endsQualifier(tokens, i)) &&
+		!slices.ContainsFunc(tokens[max(from, i-reachFamily):i], func(t token) bool { return isArticle(&t) })
+}
+
+// isPatient reports whether the relative at tokens[start:end] is the patient:
+// "a mother of two", "is a 30-year-old father".
+func isPatient(tokens []token, start, end int) bool {
+	if !parents()[tokens[start].form] {
+		return false
+	}
+	if rest := tokens[end:]; len(rest) > 1 && rest[0].form == "of" && (counts()[rest[1].form] || len(rest[1].form) == 1 && rest[1].role&roleNumber != 0) {
+		return true
+	}
+	const age = 4 // "a", a number, "year" and "old"
+	at := start - age
+	return at >= 0 && tokens[start-1].form == "old" && isArticle(&tokens[at]) && (at == 0 || tokens[at-1].form == "is")
+}
+
+// resumesStory reports whether a sentence under a heading such as Family History is
+// about the patient again. before is the section's text up to the sentence.
+func resumesStory(tokens []token, before string) bool {
+	var subject, arrives bool
+	for i := range tokens {
+		t := &tokens[i]
+		if t.cue&cueFamily != 0 || ofTheHeading()[t.form] {
+			return false
+		}
+		subject = subject || t.role&rolePronoun != 0 && t.form != "there" && t.form != "they"
+		arrives = arrives || t.form == "admitted" || t.form == "presented"
+	}
+	written := strings.TrimRight(before, " \t\r\n")
+	if written != "" && strings.Count(before[len(written):], "\n") > 1 {
+		return subject || arrives
+	}
+	// Within a paragraph, "she" may be the relative just named.
+	return arrives && slices.ContainsFunc(tokens, func(t token) bool { return t.form == "patient" })
+}
