@@ -128,6 +128,10 @@ const (
 	Error      Status = "error"      // no reply
 )
 
+// Failed reports whether s keeps a note out of training data. Empty does not:
+// a note whose writer gave no codes still has its own labels.
+func (s Status) Failed() bool { return s != "" && s != OK && s != Empty }
+
 // Statuses lists every Status, in the order used in reports.
 var Statuses = []Status{OK, Empty, Truncated, Unparsable, Refused, Filtered, Error}
 

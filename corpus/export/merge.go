@@ -42,7 +42,7 @@ func (m *merger) admit(record *corpus.Record, file string) (keep bool, err error
 		m.real[record.ID] = here
 	}
 	switch {
-	case record.Status != "" && record.Status != corpus.OK && record.Status != corpus.Empty:
+	case record.Status.Failed():
 		ledger.Add(fmt.Sprintf("records with status %s, left out", record.Status), 1, record.ID)
 		return false, nil
 	case strings.TrimSpace(record.Text) == "" && (m.Format.isTrainer() || record.Status == corpus.Empty):

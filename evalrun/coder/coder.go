@@ -113,7 +113,7 @@ func (s Setup) ask(ctx context.Context, note corpus.Record, template *prompts.Te
 // settle gives a prediction its status: the failure of any of its replies, or else ok or empty.
 func settle(prediction corpus.Record, failure corpus.Status) corpus.Record {
 	switch {
-	case failure != "" && failure != corpus.OK && failure != corpus.Empty:
+	case failure.Failed():
 		prediction.Status, prediction.Reason = failure, parse.Reason(failure)
 	case len(prediction.Codes) > 0:
 		prediction.Status = corpus.OK

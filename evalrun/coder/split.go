@@ -71,7 +71,7 @@ func merge(first, second corpus.Record, offset int) corpus.Record {
 		}
 	}
 	failure := second.Status
-	if first.Status != corpus.OK && first.Status != corpus.Empty {
+	if first.Status.Failed() {
 		failure = first.Status
 	}
 	first.Reason = ""

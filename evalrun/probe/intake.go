@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,7 +22,7 @@ func (in *Intake) Admit(r corpus.Record) bool {
 	switch {
 	case r.Split.OrTrain() != corpus.Train:
 		in.LeaveOut("split " + string(r.Split))
-	case cmp.Or(r.Status, corpus.OK) != corpus.OK:
+	case r.Status.Failed():
 		in.LeaveOut("status " + string(r.Status))
 	case strings.TrimSpace(r.Text) == "":
 		in.LeaveOut(NoText)

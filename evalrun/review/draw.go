@@ -74,7 +74,7 @@ func (d *drawing) choose(synthetic, real corpus.Records) (pairs []candidate, err
 		for _, code := range note.Targets {
 			d.rare[code] = true
 		}
-		if note.Source == "" || cmp.Or(note.Status, corpus.OK) != corpus.OK {
+		if note.Source == "" || note.Status.Failed() {
 			unfit++
 			continue
 		}
