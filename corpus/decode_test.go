@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/property"
 )
 
 func readLines(text string, options ReadOptions) ([]Record, error) {
@@ -89,7 +90,7 @@ func TestRowsWithTheSameKeysShareTheirCodes(t *testing.T) {
 }
 
 func TestCutNumberRoundsAsParseFloatDoes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`-?[0-9]{1,9}(\.[0-9]{1,18})?([eE][-+]?[0-9])?`).Draw(t, "number")
 		want, _ := strconv.ParseFloat(text, 64)
 		if got, rest, ok := cutNumber(text + "}"); got != want || rest != "}" || !ok {

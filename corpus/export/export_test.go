@@ -15,6 +15,7 @@ import (
 	"github.com/icdlab/icdlab/corpus/export"
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/property"
 	"github.com/icdlab/icdlab/internal/sharedtest"
 )
 
@@ -34,7 +35,7 @@ func TestTablesReadBackUnchanged(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out")
 	text := rapid.StringOf(rapid.SampledFrom([]rune("a ,;\"'=-\r\n\t\\µ\u0085")))
 	pool := codes(icd.ICD9, "038.9", "38.9", "250.00", "250", "E880.0")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := corpus.Record{ID: "1", Text: text.Draw(t, "text"), Synthetic: rapid.Bool().Draw(t, "synthetic")}
 		want.Codes = rapid.SliceOfDistinct(rapid.SampledFrom(pool), icd.Code.String).Draw(t, "codes")
 		format := rapid.SampledFrom([]export.Format{export.CSV, export.Parquet, export.JSONL}).Draw(t, "format")

@@ -15,6 +15,7 @@ import (
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/evalrun"
 	"github.com/icdlab/icdlab/evalrun/gain"
+	"github.com/icdlab/icdlab/internal/property"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -164,7 +165,7 @@ func TestLargeFamilyKeepsItsWorstCodes(t *testing.T) {
 }
 
 func TestOffsetsAreThoseOfTheEncodedText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		pieces := rapid.SliceOf(rapid.SampledFrom([]string{"a", "µ", "€", "🙂", "\r\n", "\xff", "\u2028"})).Draw(t, "pieces")
 		cut := rapid.IntRange(0, len(pieces)).Draw(t, "cut")
 		text, before := strings.Join(pieces, ""), strings.Join(pieces[:cut], "")

@@ -13,6 +13,7 @@ import (
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/generate/sample"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/property"
 	"github.com/icdlab/icdlab/internal/sharedtest"
 )
 
@@ -74,7 +75,7 @@ func anyJob(t *rapid.T) ([]corpus.Record, sample.Options) {
 }
 
 func TestEverySetIsSound(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		records, options := anyJob(t)
 		sets, report := draw(t, records, options)
 		held, ids := map[icd.Code]int{}, map[string]bool{}
@@ -99,7 +100,7 @@ func TestEverySetIsSound(t *testing.T) {
 }
 
 func TestRowOrderNeverMatters(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		records, options := anyJob(t)
 		if rapid.Bool().Draw(t, "draw families") {
 			records = append(records, record("rare", "G43.A0"))
@@ -114,7 +115,7 @@ func TestRowOrderNeverMatters(t *testing.T) {
 }
 
 func TestALargerJobKeepsTheOldSets(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		records, options := anyJob(t)
 		before, _ := draw(t, records, options)
 		options.MinCount += rapid.IntRange(0, 9).Draw(t, "more")

@@ -8,12 +8,14 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/icdlab/icdlab/internal/property"
 )
 
 // A tiny buffer puts its edge at every place in a row.
 func TestReadsWhatTheStandardLibraryWrites(t *testing.T) {
 	field := rapid.StringOf(rapid.SampledFrom([]rune("ab ,\"\n;")))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rows := rapid.SliceOf(rapid.SliceOf(field)).Draw(t, "rows")
 		for i := range rows {
 			rows[i] = append(rows[i], "x")

@@ -4,10 +4,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/icdlab/icdlab/internal/property"
 )
 
 func TestMapAgreesWithGoMap(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var m Map
 		want := map[string]int32{}
 		texts := rapid.SliceOfN(rapid.StringMatching(`[AB0. ]{1,8}`), 1, 300).Draw(t, "texts")
@@ -38,7 +40,7 @@ func TestOfRefusesWhatCouldCollide(t *testing.T) {
 }
 
 func TestIndexNumbersTextsInOrder(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var x Index
 		want := map[string]int{}
 		for _, text := range rapid.SliceOf(rapid.StringMatching(`[aµ]{0,12}`)).Draw(t, "texts") {
