@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // Errors that [Parse] wraps.
@@ -20,7 +21,7 @@ var (
 // must still be counted; see [Code.WellFormed]. For the same reason the Code
 // that comes with ErrAmbiguous or ErrRevision is usable.
 func Parse(revision Revision, kind Kind, raw string) (Code, error) {
-	text := strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(raw)), ".")
+	text := strings.TrimRightFunc(strings.ToUpper(strings.TrimSpace(raw)), func(r rune) bool { return r == '.' || unicode.IsSpace(r) })
 	if text == "" {
 		return Code{}, ErrEmpty
 	}
