@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +19,15 @@ type Selection struct {
 	// limit holds a smaller one's records. Zero keeps all.
 	Limit int
 	Seed  int64
+}
+
+// NewSelection returns the Selection for a split and a limit as a user gave them.
+func NewSelection(split string, limit int, seed int64) (Selection, error) {
+	if limit < 0 {
+		return Selection{}, errors.New("--limit must not be negative")
+	}
+	parsed, err := ParseSplit(split)
+	return Selection{Split: parsed, Limit: limit, Seed: seed}, err
 }
 
 // Apply returns the selected records of the file called name, in their order.

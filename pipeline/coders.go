@@ -100,11 +100,7 @@ func (c CodeConfig) Validate() error {
 }
 
 func (c CodeConfig) selection(seed int64) (corpus.Selection, error) {
-	if c.Limit < 0 {
-		return corpus.Selection{}, fmt.Errorf("the limit must not be negative")
-	}
-	split, err := corpus.ParseSplit(c.Split)
-	return corpus.Selection{Split: split, Limit: c.Limit, Seed: seed}, err
+	return corpus.NewSelection(c.Split, c.Limit, seed)
 }
 
 func (l *Lab) newCoder(ctx context.Context, client *llm.Client, c CodeConfig) (coder.Coder, error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/evalrun"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/lexical"
 	"github.com/icdlab/icdlab/metrics"
 )
@@ -126,7 +127,7 @@ func (b *browser) newView(d *evalrun.Details, gold *goldRecords) *view {
 	for _, f := range families[:min(len(families), b.in.HeatMaps)] {
 		v.HeatMaps = append(v.HeatMaps, f.heatMap(b.in.Table))
 	}
-	v.Families = grouped(len(families))
+	v.Families = texttable.Grouped(len(families))
 	return v
 }
 

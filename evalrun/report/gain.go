@@ -5,6 +5,7 @@ import (
 
 	"github.com/icdlab/icdlab/evalrun"
 	"github.com/icdlab/icdlab/evalrun/gain"
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -15,7 +16,7 @@ func gainSection(results []gain.Result) (blocks []block) {
 		}
 		b := block{
 			Lead: fmt.Sprintf("The probe, trained with and without each added set, on %s. Scores are in percent, as mean ± SD over %s; changes are paired, with 95%% intervals.",
-				counted(r.Documents, "test record"), counted(len(r.Seeds), "seed")),
+				texttable.Counted(r.Documents, "test record"), texttable.Counted(len(r.Seeds), "seed")),
 			Tables: []table{gainTable("", r, []string{microF1, macroF1})},
 			Folded: filled(gainTable("WHCM shift", r, whcmShares), targetTable(r)),
 			Notes:  r.Notes, Signature: r.Signature,
@@ -78,7 +79,7 @@ func targetTable(r gain.Result) table {
 		for i, f1 := range target.F1 {
 			c := plain(percent(f1))
 			if i > 0 {
-				c.Small = grouped(target.Added[i]) + " added"
+				c.Small = texttable.Grouped(target.Added[i]) + " added"
 			}
 			row = append(row, c)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -124,9 +125,9 @@ func (f *family) heatMap(table *icd.Table) figure {
 	if f.Category != (icd.Code{}) {
 		title += " " + table.Title(f.Category)
 	}
-	caption := fmt.Sprintf("%s right, %s missed, %s extra.", grouped(f.TP), grouped(f.FN), grouped(f.FP))
+	caption := fmt.Sprintf("%s right, %s missed, %s extra.", texttable.Grouped(f.TP), texttable.Grouped(f.FN), texttable.Grouped(f.FP))
 	if leftOut > 0 {
-		caption += fmt.Sprintf(" Leaves out the %s with the fewest errors.", counted(leftOut, "code"))
+		caption += fmt.Sprintf(" Leaves out the %s with the fewest errors.", texttable.Counted(leftOut, "code"))
 	}
 	return c.figure(shortened(title, 120), caption, right+16, bottom+2)
 }

@@ -6,9 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -71,16 +69,7 @@ const noValue = "–"
 
 func plain(text string) cell { return cell{Text: text} }
 
-func number(n int) cell { return plain(grouped(n)) }
-
-func grouped(n int) string { return message.NewPrinter(language.English).Sprint(n) }
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(n) + " " + noun
-}
+func number(n int) cell { return plain(texttable.Grouped(n)) }
 
 func percent(fraction float64) string { return strconv.FormatFloat(100*fraction, 'f', 2, 64) }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/evalrun"
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -38,7 +39,7 @@ func scoreSection(tasks []Task) (blocks []block) {
 			return cmp.Compare(a.Scores[microF1].Value, b.Scores[microF1].Value)
 		})
 		b := block{Heading: task.Title, Notes: c.Notes, Signature: c.Signature}
-		b.Lead = fmt.Sprintf("%s. Scores are in percent, with 95%% intervals.", counted(c.Documents, "record"))
+		b.Lead = fmt.Sprintf("%s. Scores are in percent, with 95%% intervals.", texttable.Counted(c.Documents, "record"))
 		if len(c.Systems) > 1 {
 			b.Lead += fmt.Sprintf(" The headline is for %s, which has the highest micro F1.", best.Name)
 		}
@@ -50,7 +51,7 @@ func scoreSection(tasks []Task) (blocks []block) {
 		b.Figures = scoreFigures(c)
 		b.Folded = filled(changeTable(c), statisticTable(c), outcomeTable(c))
 		if c.Common != nil && c.Common.Documents < c.Documents {
-			b.Folded = append(b.Folded, systemTable(fmt.Sprintf("On the %s that every system answered", counted(c.Common.Documents, "record")), *c.Common, nil))
+			b.Folded = append(b.Folded, systemTable(fmt.Sprintf("On the %s that every system answered", texttable.Counted(c.Common.Documents, "record")), *c.Common, nil))
 		}
 		blocks = append(blocks, b)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/texttable"
 )
 
 // verdictColours has the verdicts that bear a label out in blues.
@@ -128,7 +129,7 @@ func quartiles(sorted []int) cell {
 func (c *census) reasons() string {
 	var parts []string
 	for _, status := range slices.Sorted(maps.Keys(c.statuses)) {
-		parts = append(parts, fmt.Sprintf("%s %s", grouped(c.statuses[status]), strings.Replace(string(status), "ok", "whole, but not fit for training", 1)))
+		parts = append(parts, fmt.Sprintf("%s %s", texttable.Grouped(c.statuses[status]), strings.Replace(string(status), "ok", "whole, but not fit for training", 1)))
 	}
 	return c.name + ": " + strings.Join(parts, "; ")
 }
@@ -162,7 +163,7 @@ func verdictChart(sets []*census) []figure {
 			}
 		}
 		if total > 0 {
-			stacks = append(stacks, stack{fmt.Sprintf("%s (%s)", c.name, counted(total, "label")), parts})
+			stacks = append(stacks, stack{fmt.Sprintf("%s (%s)", c.name, texttable.Counted(total, "label")), parts})
 		}
 	}
 	if stacks == nil {
@@ -189,7 +190,7 @@ func (c *census) verdictTable(titles *icd.Table) table {
 	}
 	codes := slices.SortedFunc(maps.Keys(weight), func(a, b icd.Code) int { return cmp.Or(weight[b]-weight[a], icd.Compare(a, b)) })
 	if len(codes) > mostAuditedCodes {
-		t.Caption += fmt.Sprintf(" (%d of %s: targets, then the least supported)", mostAuditedCodes, grouped(len(codes)))
+		t.Caption += fmt.Sprintf(" (%d of %s: targets, then the least supported)", mostAuditedCodes, texttable.Grouped(len(codes)))
 	}
 	for _, code := range codes[:min(len(codes), mostAuditedCodes)] {
 		row := []cell{plain(code.String()), plain(titles.Title(code))}

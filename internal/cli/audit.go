@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/icdlab/icdlab/generate/audit"
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/stage"
 )
@@ -120,15 +121,15 @@ func printAudit(w io.Writer, r audit.Report) {
 }
 
 func (a *app) noteAudited(r audit.Report, f auditFlags) {
-	a.notef("Wrote %s to %s.", counted(r.Notes, "note"), f.out)
+	a.notef("Wrote %s to %s.", texttable.Counted(r.Notes, "note"), f.out)
 	if f.judge {
-		a.notef("The judge settled %s, each with a quotation from its note.", counted(r.Judged, "label"))
+		a.notef("The judge settled %s, each with a quotation from its note.", texttable.Counted(r.Judged, "label"))
 	}
 	if r.Copied == nil {
 		a.notef("To look for copied passages too, name the real notes with --corpus.")
 	}
 	if n := len(r.Untitled); n > 0 {
 		const shown = 10
-		a.notef("No title, and so absent: %s, such as %s. 'icdlab codes import' and --codes supply titles.", counted(n, "code"), strings.Join(r.Untitled[:min(n, shown)], ", "))
+		a.notef("No title, and so absent: %s, such as %s. 'icdlab codes import' and --codes supply titles.", texttable.Counted(n, "code"), strings.Join(r.Untitled[:min(n, shown)], ", "))
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/icdlab/icdlab/generate/augment"
 	"github.com/icdlab/icdlab/generate/sample"
 	"github.com/icdlab/icdlab/internal/files"
+	"github.com/icdlab/icdlab/internal/texttable"
 )
 
 func init() { register(groupGenerate, (*app).augmentCommand) }
@@ -172,13 +173,13 @@ func printAugmentReport(w io.Writer, r augment.Report) {
 		targets.Render()
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "Made %s from %s", counted(r.Added, "record"), counted(r.Sources, "real record"))
+	fmt.Fprintf(w, "Made %s from %s", texttable.Counted(r.Added, "record"), texttable.Counted(r.Sources, "real record"))
 	if r.Rewritten > 0 {
-		fmt.Fprintf(w, ", rewriting %s", counted(r.Rewritten, "mention"))
+		fmt.Fprintf(w, ", rewriting %s", texttable.Counted(r.Rewritten, "mention"))
 	}
 	fmt.Fprintln(w, ".")
 	if short > 0 {
-		fmt.Fprintf(w, "That leaves %s short.\n", counted(short, "target"))
+		fmt.Fprintf(w, "That leaves %s short.\n", texttable.Counted(short, "target"))
 	}
 	for _, reason := range slices.Sorted(maps.Keys(r.Skipped)) {
 		fmt.Fprintf(w, "Skipped %d: %s.\n", r.Skipped[reason], reason)

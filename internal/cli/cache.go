@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/icdlab/icdlab/internal/files"
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/llm"
 )
 
@@ -67,7 +68,7 @@ func (a *app) cacheStatsCommand() *cobra.Command {
 			t.Render()
 			fmt.Fprintf(a.stdout, "%s in %s\n", cacheEntries(stats.Entries), cache.Path())
 			if stats.Batched > 0 {
-				fmt.Fprintf(a.stdout, "%s in batches that have not been collected\n", counted(stats.Batched, "request"))
+				fmt.Fprintf(a.stdout, "%s in batches that have not been collected\n", texttable.Counted(stats.Batched, "request"))
 			}
 			return nil
 		}),
@@ -80,7 +81,7 @@ func cacheEntries(n int) string {
 	if n == 1 {
 		return "1 entry"
 	}
-	return groupDigits(n) + " entries"
+	return texttable.Grouped(n) + " entries"
 }
 
 func (a *app) cacheExportCommand() *cobra.Command {
@@ -161,9 +162,9 @@ func (a *app) importReplies(path string) error {
 	if err := cmp.Or(err, cache.Close()); err != nil {
 		return err
 	}
-	a.notef("%s: added %s to %s; %s already there.", path, cacheEntries(counts.Added), cache.Path(), groupDigits(counts.Present))
+	a.notef("%s: added %s to %s; %s already there.", path, cacheEntries(counts.Added), cache.Path(), texttable.Grouped(counts.Present))
 	if counts.Conflicts > 0 {
-		a.notef("For %s the cache had another reply, and kept it. To replay this export exactly, import it into a new cache.", counted(counts.Conflicts, "request"))
+		a.notef("For %s the cache had another reply, and kept it. To replay this export exactly, import it into a new cache.", texttable.Counted(counts.Conflicts, "request"))
 	}
 	return nil
 }
@@ -194,7 +195,7 @@ func (a *app) cacheDropCommand() *cobra.Command {
 		RunE: a.onCache(func(cache *llm.Cache, _ []string) error {
 			requests, err := cache.DropBatches()
 			if err == nil {
-				a.notef("Gave up %s.", counted(requests, "request"))
+				a.notef("Gave up %s.", texttable.Counted(requests, "request"))
 			}
 			return err
 		}),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/pipeline"
 )
@@ -70,7 +71,7 @@ func (a *app) code(cmd *cobra.Command, out string) error {
 		if err != nil || a.cfg.Endpoint.DryRun {
 			return err
 		}
-		a.notef("Wrote %s to %s: %s.", counted(tally.Records, "prediction"), out, tally)
+		a.notef("Wrote %s to %s: %s.", texttable.Counted(tally.Records, "prediction"), out, tally)
 		if client != nil {
 			used, notes := client.Summary(), float64(tally.Records)
 			a.notef("Per note: %.1f calls, %.0f tokens.", float64(used.Requests)/notes, float64(used.Usage.PromptTokens+used.Usage.CompletionTokens)/notes)

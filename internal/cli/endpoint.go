@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/llm/cluster"
 )
@@ -89,18 +89,18 @@ func (a *app) printUsage(s llm.Summary) {
 	if reported := strings.Join(s.Reported, ", "); reported != "" && reported != model {
 		model += " (" + reported + ")"
 	}
-	line := fmt.Sprintf("%s: %s, %s from the cache, %s sent", model, counted(s.Requests, "request"), groupDigits(s.Hits), counted(s.Calls, "call"))
+	line := fmt.Sprintf("%s: %s, %s from the cache, %s sent", model, texttable.Counted(s.Requests, "request"), texttable.Grouped(s.Hits), texttable.Counted(s.Calls, "call"))
 	if s.Retries > 0 {
-		line += fmt.Sprintf(" (%s again)", groupDigits(s.Retries))
+		line += fmt.Sprintf(" (%s again)", texttable.Grouped(s.Retries))
 	}
 	if s.Failed > 0 {
-		line += fmt.Sprintf(", %s failed", groupDigits(s.Failed))
+		line += fmt.Sprintf(", %s failed", texttable.Grouped(s.Failed))
 	}
 	a.notef("%s.", line)
 	if s.Paid == (llm.Usage{}) {
 		return
 	}
-	line = fmt.Sprintf("Used %s prompt and %s reply tokens", groupDigits(s.Paid.PromptTokens), groupDigits(s.Paid.CompletionTokens))
+	line = fmt.Sprintf("Used %s prompt and %s reply tokens", texttable.Grouped(s.Paid.PromptTokens), texttable.Grouped(s.Paid.CompletionTokens))
 	if s.Cost != nil {
 		line += ", at a cost of " + formatCost(*s.Cost)
 	}
@@ -119,10 +119,10 @@ func (a *app) printEstimate(s llm.Summary) {
 		span = fmt.Sprintf("%v to %v", seconds(e.MinSeconds), seconds(e.MaxSeconds))
 	}
 	t := newTable(a.stdout, "Dry run", s.Model)
-	t.AppendRow([]any{"Calls to send", groupDigits(e.Calls)})
-	t.AppendRow([]any{"Already cached", groupDigits(s.Hits)})
-	t.AppendRow([]any{"Prompt tokens", "about " + groupDigits(e.PromptTokens)})
-	t.AppendRow([]any{"Reply tokens", "up to " + groupDigits(e.MaxCompletionTokens)})
+	t.AppendRow([]any{"Calls to send", texttable.Grouped(e.Calls)})
+	t.AppendRow([]any{"Already cached", texttable.Grouped(s.Hits)})
+	t.AppendRow([]any{"Prompt tokens", "about " + texttable.Grouped(e.PromptTokens)})
+	t.AppendRow([]any{"Reply tokens", "up to " + texttable.Grouped(e.MaxCompletionTokens)})
 	t.AppendRow([]any{"Cost", cost})
 	t.AppendRow([]any{"Time", span})
 	t.Render()
@@ -130,17 +130,8 @@ func (a *app) printEstimate(s llm.Summary) {
 		a.notef("Nothing was sent. Time assumes %d tokens a second for each call. Calls that depend on these replies, such as second attempts, are not counted.", llm.AssumedSpeed)
 	}
 	if e.Refused > 0 {
-		a.notef("%s would be refused: restricted records go only to this machine, or to a host approved with --allow-host.", counted(e.Refused, "call"))
+		a.notef("%s would be refused: restricted records go only to this machine, or to a host approved with --allow-host.", texttable.Counted(e.Refused, "call"))
 	}
-}
-
-func groupDigits(n int) string { return humanize.Comma(int64(n)) }
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return groupDigits(n) + " " + noun
 }
 
 // formatCost gives cents, or two figures of a smaller amount.

@@ -30,14 +30,11 @@ func (a *app) selectionFlags(cmd *cobra.Command) func() (corpus.Selection, error
 	limit := cmd.Flags().Int("limit", 0, "use a seeded sample of `N` records")
 	a.seedFlag(cmd)
 	return func() (corpus.Selection, error) {
-		parsed, err := corpus.ParseSplit(*split)
+		selection, err := corpus.NewSelection(*split, *limit, a.cfg.Seed)
 		if err != nil {
-			return corpus.Selection{}, usageError{err}
+			return selection, usageError{err}
 		}
-		if *limit < 0 {
-			return corpus.Selection{}, usagef("--limit must not be negative")
-		}
-		return corpus.Selection{Split: parsed, Limit: *limit, Seed: a.cfg.Seed}, nil
+		return selection, nil
 	}
 }
 

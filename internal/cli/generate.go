@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/icdlab/icdlab/generate"
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/pipeline"
 )
@@ -73,21 +74,21 @@ func (a *app) generate(cmd *cobra.Command, sets, out string) error {
 
 // noteGenerated says what became of the label sets.
 func (a *app) noteGenerated(summary generate.Summary, out string) {
-	a.notef("Wrote %s to %s. Replies: %s.", counted(summary.Accepted, "note"), out, summary.Tally)
+	a.notef("Wrote %s to %s. Replies: %s.", texttable.Counted(summary.Accepted, "note"), out, summary.Tally)
 	if summary.Retried > 0 {
-		a.notef("%s took more than one attempt.", counted(summary.Retried, "set"))
+		a.notef("%s took more than one attempt.", texttable.Counted(summary.Retried, "set"))
 	}
 	if summary.Accepted > 0 {
 		a.notef("Labels, each marked under \"audit\": %s.", summary.Labels)
 	}
 	if summary.FailedAudit > 0 && a.cfg.Generate.KeepUnsupported {
-		a.notef("Kept %s that failed the audit, marked \"failed_audit\".", counted(summary.FailedAudit, "note"))
+		a.notef("Kept %s that failed the audit, marked \"failed_audit\".", texttable.Counted(summary.FailedAudit, "note"))
 	}
 	if summary.SetAside > 0 {
-		a.notef("Set aside %s, each with its reason, in %s.", counted(summary.SetAside, "note"), pipeline.RejectedPath(out))
+		a.notef("Set aside %s, each with its reason, in %s.", texttable.Counted(summary.SetAside, "note"), pipeline.RejectedPath(out))
 	}
 	if summary.FailedAudit > 0 && !a.cfg.Generate.KeepUnsupported {
-		a.notef("%s failed the audit; raise --attempts, or keep such notes with --keep-unsupported.", counted(summary.FailedAudit, "note"))
+		a.notef("%s failed the audit; raise --attempts, or keep such notes with --keep-unsupported.", texttable.Counted(summary.FailedAudit, "note"))
 	}
 	a.noteShortfalls(summary.Targets)
 	if len(summary.Untitled) > 0 {

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -80,11 +78,7 @@ func (a *app) finishImport(s *importSettings, report prepare.Report, err error) 
 		}
 		return err
 	}
-	return errors.Join(err, files.Write(s.report, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(report)
-	}))
+	return errors.Join(err, files.WriteJSON(s.report, report))
 }
 
 func (a *app) noteLedger(ledger corpus.Ledger) {

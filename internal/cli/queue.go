@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/llm/cluster"
 )
 
@@ -101,7 +102,7 @@ func (a *app) printQueue(status cluster.Status) {
 			problems = append(problems, fmt.Sprintf("Worker %s leaves run %d to others: %s", w.Name, refusal.Run, refusal.Reason))
 		}
 	}
-	fmt.Fprintf(a.stdout, "%s waiting, %s in flight, %s alive.\n", counted(status.Waiting, "call"), groupDigits(status.InFlight), counted(alive, "worker"))
+	fmt.Fprintf(a.stdout, "%s waiting, %s in flight, %s alive.\n", texttable.Counted(status.Waiting, "call"), texttable.Grouped(status.InFlight), texttable.Counted(alive, "worker"))
 	if len(status.Runs) > 0 {
 		fmt.Fprintln(a.stdout)
 		runs.Render()

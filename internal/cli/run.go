@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/icdlab/icdlab/evalrun"
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/pipeline"
 )
 
@@ -80,7 +81,7 @@ func (a *app) runExperiment(ctx context.Context, options pipeline.RunOptions) er
 func (a *app) printOutcome(outcome pipeline.Outcome, dir string) {
 	m := outcome.Manifest
 	if r := outcome.Sample; r != nil {
-		a.notef("Sampled %s for %s; %s says why.", counted(r.Sets, "label set"), counted(len(r.Targets), "target code"), filepath.Join(dir, pipeline.SampleFile))
+		a.notef("Sampled %s for %s; %s says why.", texttable.Counted(r.Sets, "label set"), texttable.Counted(len(r.Targets), "target code"), filepath.Join(dir, pipeline.SampleFile))
 		a.noteSampleCaveats(*r)
 	}
 	if m.ReadHeldOut {

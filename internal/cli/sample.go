@@ -17,6 +17,7 @@ import (
 	"github.com/icdlab/icdlab/generate/sample"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/files"
+	"github.com/icdlab/icdlab/internal/texttable"
 )
 
 func init() { register(groupGenerate, (*app).sampleCommand) }
@@ -183,15 +184,15 @@ func printSampleReport(w io.Writer, r sample.Report) {
 	for _, t := range r.Targets {
 		made := map[sample.Method]string{
 			"":                "needs none",
-			sample.Copy:       counted(t.Seeds, "own record"),
-			sample.Swap:       counted(t.Seeds, "sibling record"),
+			sample.Copy:       texttable.Counted(t.Seeds, "own record"),
+			sample.Swap:       texttable.Counted(t.Seeds, "sibling record"),
 			sample.Companions: "common conditions",
 		}
 		targets.AppendRow([]any{t.Code, t.Count, t.Band, t.Sets, made[t.Method], text.Snip(t.Title, 56, "…")})
 	}
 	targets.Render()
 	fmt.Fprintf(w, "\n%s (%d unique, %s) for %s, at --min-count %d.\n",
-		counted(r.Sets, "label set"), r.Sets-r.Repeats, counted(r.Repeats, "repeat"), counted(len(r.Targets), "target"), r.MinCount)
+		texttable.Counted(r.Sets, "label set"), r.Sets-r.Repeats, texttable.Counted(r.Repeats, "repeat"), texttable.Counted(len(r.Targets), "target"), r.MinCount)
 }
 
 // noteSampleCaveats tells the user what a draw left out.
@@ -199,29 +200,29 @@ func (a *app) noteSampleCaveats(r sample.Report) {
 	a.noteUnusedRecords(r.Records)
 	a.noteUntitled(r.Untitled)
 	if r.Conflicts > 0 {
-		a.notef("Removed %s that Excludes1 or sex rules out beside another label of the set.", counted(r.Conflicts, "label"))
+		a.notef("Removed %s that Excludes1 or sex rules out beside another label of the set.", texttable.Counted(r.Conflicts, "label"))
 	}
 	if r.TargetsOverCap > 0 {
-		a.notef("--max-targets left out %s.", counted(r.TargetsOverCap, "target"))
+		a.notef("--max-targets left out %s.", texttable.Counted(r.TargetsOverCap, "target"))
 	}
 	if short := slices.DeleteFunc(slices.Clone(r.Targets), func(t sample.Target) bool { return t.Short == 0 }); len(short) > 0 {
-		a.notef("--max-sets leaves %s under --min-count.", counted(len(short), "target"))
+		a.notef("--max-sets leaves %s under --min-count.", texttable.Counted(len(short), "target"))
 	}
 }
 
 func (a *app) noteUntitled(codes []icd.Code) {
 	if len(codes) > 0 {
 		a.notef("Left out %s without a title in the code table: %s. 'icdlab codes import' and --codes can supply titles.",
-			counted(len(codes), "code"), sample.Abridge(codes))
+			texttable.Counted(len(codes), "code"), sample.Abridge(codes))
 	}
 }
 
 func (a *app) noteUnusedRecords(totals sample.Totals) {
 	if totals.SharedPatients > 0 {
 		a.notef("Warning: %s in training and also in dev or test. No seed comes from their %s.",
-			counted(totals.SharedPatients, "patient"), counted(totals.Barred, "training record"))
+			texttable.Counted(totals.SharedPatients, "patient"), texttable.Counted(totals.Barred, "training record"))
 	}
 	if totals.Synthetic > 0 {
-		a.notef("Passed over %s: only real ones are counted or used as seeds.", counted(totals.Synthetic, "synthetic record"))
+		a.notef("Passed over %s: only real ones are counted or used as seeds.", texttable.Counted(totals.Synthetic, "synthetic record"))
 	}
 }

@@ -1,4 +1,4 @@
-// Package texttable gives every printed table one style.
+// Package texttable gives every printed table and count one style.
 package texttable
 
 import (
