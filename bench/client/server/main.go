@@ -19,6 +19,7 @@ import (
 func main() {
 	rpm := flag.Int("rpm", 0, "refuse calls beyond this many a minute, and fail 1% of the rest")
 	latency := flag.Int("latency", 0, "milliseconds that a reply takes")
+	reply := flag.String("reply", `[{"diagnosis": "hypertension", "icd_code": "I10"}]`, "text of every reply")
 	flag.Parse()
 
 	var mu sync.Mutex
@@ -33,7 +34,7 @@ func main() {
 		if *rpm > 0 && accepted%100 == 0 {
 			return llmtest.Response{Status: http.StatusInternalServerError}
 		}
-		return llmtest.Response{Text: `[{"diagnosis": "hypertension", "icd_code": "I10"}]`, DelayMS: *latency}
+		return llmtest.Response{Text: *reply, DelayMS: *latency}
 	}
 	if *rpm > 0 {
 		handler = llmtest.Limit(*rpm, handler)
