@@ -1,5 +1,5 @@
 // Package version names the release, for signatures, manifests and --version.
 package version
 
-// Number is the release's version.
-var Number = "0.1.0"
+// Number is the release's version, and the first heading of the changelog.
+const Number = "0.2.0"
