@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -70,10 +71,10 @@ func (c Comparison) Print(w io.Writer, options PrintOptions) error {
 	if slices.ContainsFunc(c.Systems, func(s SystemScores) bool { return len(s.Runs) > 1 }) {
 		legend += " Repeated runs: mean ± SD."
 	}
-	options.Markup.remark(&out, legend, counted(c.Documents, "record", "records"))
+	options.Markup.remark(&out, legend, texttable.Counted(c.Documents, "record"))
 	c.printGrids(&out, options)
 	if c.Common != nil && !(options.Brief && c.Common.Documents == c.Documents) {
-		options.Markup.remark(&out, "On the %s that every system answered:", counted(c.Common.Documents, "record", "records"))
+		options.Markup.remark(&out, "On the %s that every system answered:", texttable.Counted(c.Common.Documents, "record"))
 		options.Columns = nil
 		c.Common.printGrids(&out, options)
 	}
@@ -146,9 +147,9 @@ func estimateCells(estimates Estimates, names []string) []string {
 		if !ok {
 			return "-"
 		}
-		cell := percent(e.Value)
+		cell := texttable.Percent(e.Value)
 		if e.Runs != nil {
-			cell += " ± " + percent(e.SD)
+			cell += " ± " + texttable.Percent(e.SD)
 		}
 		if e.Interval != nil {
 			cell += " " + bounds(*e.Interval, "%.1f")

@@ -1,19 +1,15 @@
 package evalrun
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/icd"
-	"github.com/icdlab/icdlab/internal/files"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -130,52 +126,4 @@ func codesOrFile(codes []icd.Code, path string, revision icd.Revision) ([]icd.Co
 // scope returns the codes that every score is limited to.
 func (o ScoreOptions) scope() metrics.Subset {
 	return metrics.Subset{Labels: o.LabelCodes, Has: o.Kind.Includes}
-}
-
-func readFamilies(path string, revision icd.Revision) (metrics.Families, error) {
-	file, err := files.OpenText(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return parseFamilies(file, path, revision)
-}
-
-// parseFamilies reads lines of a code and its family's name. Any text before the first code is a header.
-func parseFamilies(file io.Reader, path string, revision icd.Revision) (metrics.Families, error) {
-	const separators = ",;\t"
-	families := metrics.Families{}
-	lines := bufio.NewScanner(file)
-	for line := 1; lines.Scan(); line++ {
-		text := strings.Trim(lines.Text(), separators+" ")
-		if text == "" || text[0] == '#' {
-			continue
-		}
-		raw, name := text, ""
-		if i := strings.IndexAny(text, separators); i >= 0 {
-			raw, name = text[:i], strings.Trim(text[i:], separators+` "`)
-		}
-		code, err := icd.Parse(revision, icd.AnyKind, strings.Trim(raw, `" `))
-		isCode := code.WellFormed() && strings.ContainsAny(raw, "0123456789")
-		switch earlier, listed := families[code]; {
-		case !isCode && len(families) == 0 && (err == nil || errors.Is(err, icd.ErrEmpty)):
-			continue
-		case err != nil:
-		case !isCode || name == "":
-			err = errors.New("expected a code or category and then its family, as in E11,diabetes")
-		case listed && earlier != name:
-			err = fmt.Errorf("%s is in the family %q already; give each code one family", code, earlier)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, line, err)
-		}
-		families[code] = name
-	}
-	if err := lines.Err(); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if len(families) == 0 {
-		return nil, fmt.Errorf("%s lists no codes; write lines such as E11,diabetes", path)
-	}
-	return families, nil
 }

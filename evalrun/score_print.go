@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -21,7 +22,7 @@ func (r Result) PrintFull(w io.Writer) error { return r.print(w, true) }
 
 func (r Result) print(w io.Writer, full bool) error {
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "%s, %s; scores in percent", counted(r.Documents, "record", "records"), counted(r.Labels, "label", "labels"))
+	fmt.Fprintf(&out, "%s, %s; scores in percent", texttable.Counted(r.Documents, "record"), texttable.Counted(r.Labels, "label"))
 	if r.Intervals != nil {
 		out.WriteString(", with 95% intervals")
 	}
@@ -41,15 +42,13 @@ func (r Result) print(w io.Writer, full bool) error {
 	return err
 }
 
-func percent(fraction float64) string { return strconv.FormatFloat(100*fraction, 'f', 2, 64) }
-
 // shown returns a function that prints values of s, each with its interval if the named statistic has one.
 func shown(s metrics.Scores) func(name string, value float64) string {
 	return func(name string, value float64) string {
 		if interval, ok := s.Intervals[name]; ok {
-			return percent(value) + " " + bounds(interval, "%.1f")
+			return texttable.Percent(value) + " " + bounds(interval, "%.1f")
 		}
-		return percent(value)
+		return texttable.Percent(value)
 	}
 }
 
@@ -71,7 +70,7 @@ func microGrid(s metrics.Scores) grid {
 func macroGrid(s metrics.Scores, full bool) grid {
 	g, show := grid{header: []string{"Macro, over", "Precision", "Recall", "Mean of F1s", "F1 of means"}, labels: 1}, shown(s)
 	add := func(title, path string, m metrics.Macro) {
-		g.add(fmt.Sprintf("%s (%d)", title, m.Labels), percent(m.Precision), percent(m.Recall), show(path+"f1", m.F1), show(path+"f1_of_means", m.F1OfMeans))
+		g.add(fmt.Sprintf("%s (%d)", title, m.Labels), texttable.Percent(m.Precision), texttable.Percent(m.Recall), show(path+"f1", m.F1), show(path+"f1_of_means", m.F1OfMeans))
 	}
 	add("gold or predicted labels", "flat.macro.", s.Flat.Macro)
 	add("gold labels", "flat.macro_over_gold_labels.", s.Flat.MacroOverGold)
@@ -137,7 +136,7 @@ func (r Result) subsetGrid() grid {
 			show := shown(s)
 			row := []string{
 				SubsetTitle(name), strconv.Itoa(s.Flat.Micro.Gold()), show("flat.micro.f1", s.Flat.Micro.F1), show("flat.macro.f1", s.Flat.Macro.F1),
-				percent(s.CoPHE.Micro.F1), percent(s.WHCM.InFamily), percent(s.WHCM.OutOfFamily), percent(s.Ranking[recall]),
+				texttable.Percent(s.CoPHE.Micro.F1), texttable.Percent(s.WHCM.InFamily), texttable.Percent(s.WHCM.OutOfFamily), texttable.Percent(s.Ranking[recall]),
 			}
 			if s.Flat.Micro.Gold() == 0 { // a 0 would read as a failure
 				row = append(row[:2], slices.Repeat([]string{"-"}, len(row))...)
@@ -152,7 +151,7 @@ func levelGrid(s metrics.Scores) grid {
 	g := grid{header: []string{"Level", "Nodes", "Set-based F1", "macro", "CoPHE F1", "macro"}, labels: 1}
 	for i, set := range s.SetBased.Levels {
 		cophe := s.CoPHE.Levels[i]
-		g.add(set.Name, strconv.Itoa(set.Macro.Labels), percent(set.Micro.F1), percent(set.Macro.F1), percent(cophe.Micro.F1), percent(cophe.Macro.F1))
+		g.add(set.Name, strconv.Itoa(set.Macro.Labels), texttable.Percent(set.Micro.F1), texttable.Percent(set.Macro.F1), texttable.Percent(cophe.Micro.F1), texttable.Percent(cophe.Macro.F1))
 	}
 	return g
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -54,7 +55,7 @@ func barChart(title, caption, axis string, series []string, groups []barGroup) f
 			if y += thickness; e == nil {
 				continue
 			}
-			c.rect(min(x(0), x(e.Value)), centre-thickness/2+1, math.Abs(x(e.Value)-x(0)), thickness-2, seriesColour(i), 1, series[i]+": "+percent(e.Value))
+			c.rect(min(x(0), x(e.Value)), centre-thickness/2+1, math.Abs(x(e.Value)-x(0)), thickness-2, seriesColour(i), 1, series[i]+": "+texttable.Percent(e.Value))
 			if low, high := bounds(e); high > low {
 				c.line(x(low), centre, x(high), centre, ink)
 				c.line(x(low), centre-3, x(low), centre+3, ink)
@@ -90,7 +91,7 @@ func shareChart(title, caption string, parts, colours []string, stacks []stack) 
 				continue
 			}
 			width := (chartWidth - 4) * part / total
-			c.rect(x, y+16, max(width-1, 0.5), thickness, colours[i], 1, parts[i]+": "+percent(part/total)+"%")
+			c.rect(x, y+16, max(width-1, 0.5), thickness, colours[i], 1, parts[i]+": "+texttable.Percent(part/total)+"%")
 			if width > 36 {
 				c.text(x+width/2, y+16+thickness/2, middle, inkOn(colours[i], 1), fmt.Sprintf("%.0f%%", 100*part/total))
 			}
@@ -144,7 +145,7 @@ func histogram(title, axis string, series []string, samples [][]int) figure {
 		}
 		for i := range series {
 			if tall := height * shares[i][bin] / (ticks * step); tall > 0 {
-				c.rect(x+2+thickness*float64(i), bottom-tall, thickness, tall, seriesColour(i), 1, series[i]+": "+percent(shares[i][bin])+"%")
+				c.rect(x+2+thickness*float64(i), bottom-tall, thickness, tall, seriesColour(i), 1, series[i]+": "+texttable.Percent(shares[i][bin])+"%")
 			}
 		}
 		if width == 1 { // the label names the bin, not its edge

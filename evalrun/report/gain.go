@@ -77,7 +77,7 @@ func targetTable(r gain.Result) table {
 	for _, target := range r.Targets {
 		row := []cell{plain(target.Code), plain(target.Title), number(target.Train), number(target.Test)}
 		for i, f1 := range target.F1 {
-			c := plain(percent(f1))
+			c := plain(texttable.Percent(f1))
 			if i > 0 {
 				c.Small = texttable.Grouped(target.Added[i]) + " added"
 			}

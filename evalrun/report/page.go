@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"html/template"
-	"strconv"
 	"strings"
 
 	"github.com/icdlab/icdlab/internal/texttable"
@@ -71,17 +70,15 @@ func plain(text string) cell { return cell{Text: text} }
 
 func number(n int) cell { return plain(texttable.Grouped(n)) }
 
-func percent(fraction float64) string { return strconv.FormatFloat(100*fraction, 'f', 2, 64) }
-
 // estimateCell shows the named statistic, or a dash if it is missing.
 func estimateCell(estimates map[string]metrics.Estimate, name string) cell {
 	e, ok := estimates[name]
 	if !ok {
 		return plain(noValue)
 	}
-	c := plain(percent(e.Value))
+	c := plain(texttable.Percent(e.Value))
 	if e.Runs != nil {
-		c.Text += " ± " + percent(e.SD)
+		c.Text += " ± " + texttable.Percent(e.SD)
 	}
 	if e.Interval != nil {
 		c.Small = fmt.Sprintf("%.1f–%.1f", 100*e.Interval.Low, 100*e.Interval.High)

@@ -1,6 +1,10 @@
 package texttable
 
-import "github.com/dustin/go-humanize"
+import (
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+)
 
 // Grouped returns n with commas between its thousands.
 func Grouped(n int) string { return humanize.Comma(int64(n)) }
@@ -12,3 +16,6 @@ func Counted(n int, noun string) string {
 	}
 	return Grouped(n) + " " + noun
 }
+
+// Percent returns a fraction as a score is printed: in percent, with two decimals and no % sign.
+func Percent(fraction float64) string { return strconv.FormatFloat(100*fraction, 'f', 2, 64) }
