@@ -75,12 +75,14 @@ func (c *Client) finish(ctx context.Context, round *round) error {
 			continue
 		}
 		// The next round sends again what did not fit the queue, as long as something did.
-		if err := c.collect(ctx, round, job); !errors.Is(err, errQueueFull) && err != nil {
-			return err
-		} else if err != nil {
-			if full++; full == len(round.awaited) {
-				return err
+		err := c.collect(ctx, round, job)
+		if errors.Is(err, errQueueFull) {
+			if full++; full < len(round.awaited) {
+				continue
 			}
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return context.Cause(c.stopped)
@@ -108,12 +110,12 @@ func (c *Client) submit(ctx context.Context, round *round, lines []byte, request
 }
 
 // create turns an uploaded file into a batch. Unless the server plainly refused, the job stays listed.
-func (c *Client) create(ctx context.Context, job batchJob, mayExist bool) (id string, err error) {
-	job.id, err = c.endpoint.createBatch(ctx, job.file, mayExist)
-	if err == nil {
-		return job.id, c.cache.confirmBatch(job)
+func (c *Client) create(ctx context.Context, job batchJob, mayExist bool) (string, error) {
+	id, refused, err := c.endpoint.createBatch(ctx, job.file, mayExist)
+	if job.id = id; err == nil {
+		return id, c.cache.confirmBatch(job)
 	}
-	if isFinal(err) && !mayExist {
+	if refused {
 		c.endpoint.discard(ctx, job.file)
 		err = errors.Join(err, c.cache.dropBatch(job))
 	}
@@ -192,7 +194,7 @@ func (c *Client) download(ctx context.Context, round *round, file string, open m
 			if copy(key[:], id); open[key] == nil {
 				continue
 			}
-			if !gjson.ValidBytes(line) {
+			if !isJSON(line) {
 				return errors.New("the batch's results arrived cut off; run the same command again")
 			}
 			storeErr = c.storeResult(round, open[key], gjson.ParseBytes(line))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -147,4 +148,33 @@ func TestABadPassSubmitsNothing(t *testing.T) {
 		return errors.New("line 4 is bad")
 	}), "line 4")
 	equal(t, "batches", server.Batches(), 0)
+}
+
+func TestABatchThatMayExistStaysListed(t *testing.T) {
+	transport := &wire{answer: func(r *http.Request) (int, http.Header, string) {
+		switch r.Method + " " + r.URL.Path {
+		case "POST /v1/batches":
+			return 502, nil, ""
+		case "GET /v1/batches":
+			return 403, nil, ""
+		}
+		return 200, nil, `{"id":"file-1"}`
+	}}
+	cfg := wired("http://localhost/v1")
+	cfg.Batch = true
+	client := open(t, cfg, WithTransport(transport))
+	wantError(t, client.Passes(t.Context(), passOver(t, client, 2)), "can't create the batch")
+	listed, err := client.cache.countBatched()
+	check(t, err)
+	equal(t, "requests listed", listed, 2)
+}
+
+func TestAPromptTooLongForABatchReplaysOffline(t *testing.T) {
+	server, cfg := serveBatches(t, echo, llmtest.BatchFaults{})
+	cfg.ContextTokens = 10
+	s, err := runBatch(t, cfg, 1)
+	check(t, err)
+	equal(t, "failed, sent", [2]int{s.Failed, server.Calls()}, [2]int{1, 0})
+	_, err = open(t, offline(cfg)).Complete(t.Context(), ask("note 0"))
+	equal(t, "too long", errors.Is(err, ErrTooLong), true)
 }

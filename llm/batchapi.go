@@ -3,9 +3,9 @@ package llm
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
@@ -31,11 +31,13 @@ func (c classifier) Do(request *http.Request) (*http.Response, error) {
 		return nil, c.classifyNetwork(err)
 	}
 	if response.StatusCode/100 == 2 {
+		if !strings.HasSuffix(request.URL.Path, "/content") { // a batch's results are read a line at a time
+			response.Body = bounded(response.Body)
+		}
 		return response, nil
 	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxBodyBytes)) // the status says enough without it
-	failure := c.classify(response.StatusCode, c.link.clean(body))
+	body, _ := c.link.read(response) // the status says enough without it
+	failure := c.classify(response.StatusCode, body)
 	if slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, response.StatusCode) {
 		failure.cause = notFound
 	}
@@ -92,19 +94,19 @@ func (e *Endpoint) discard(ctx context.Context, file string) {
 }
 
 // createBatch returns the id of the file's batch. If an earlier attempt may have got through, it looks for that first.
-func (e *Endpoint) createBatch(ctx context.Context, file string, mayExist bool) (id string, err error) {
+// Beside an error, refused says that there is sure to be no batch.
+func (e *Endpoint) createBatch(ctx context.Context, file string, mayExist bool) (id string, refused bool, err error) {
 	err = e.persist(ctx, func(ctx context.Context) (err error) {
 		if mayExist {
 			if id, err = e.findBatch(ctx, file); id != "" || err != nil && !isNotFound(err) {
 				return err
 			}
 		}
-		mayExist = true
 		batch, err := e.api().CreateBatch(ctx, openai.CreateBatchRequest{InputFileID: file, Endpoint: batchPath, Metadata: map[string]any{"tool": "icdlab"}})
-		id = batch.ID
+		id, refused, mayExist = batch.ID, isFinal(err) && !mayExist, true
 		return err
 	})
-	return id, err
+	return id, refused, err
 }
 
 func (e *Endpoint) findBatch(ctx context.Context, file string) (id string, err error) {

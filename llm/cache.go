@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -116,13 +117,32 @@ func createPrivate(path string) error {
 	return errors.Join(err, file.Close())
 }
 
+// OpenExport returns a cache of just the entries of an export. It lasts until Close, in a nameless
+// temporary file once it outgrows a few megabytes. The name is for messages.
+func OpenExport(r io.Reader, name string) (*Cache, error) {
+	c, err := openDatabase(name, "", false)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := c.Import(r, name); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
 func openCache(path string, readOnly bool) (*Cache, error) {
+	return openDatabase(path, filepath.Clean(path), readOnly)
+}
+
+// openDatabase opens file, or a temporary database if that is empty, as the cache called path.
+func openDatabase(path, file string, readOnly bool) (*Cache, error) {
 	// With WAL, NORMAL survives a killed process. A power cut may lose the last replies, but not the file.
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {fmt.Sprintf("busy_timeout(%d)", lockWait.Milliseconds()), "synchronous(NORMAL)", "cache_size(-8000)"}}
 	if readOnly {
 		settings.Set("immutable", "1")
 	}
-	name := strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23").Replace(filepath.ToSlash(filepath.Clean(path)))
+	name := strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23").Replace(filepath.ToSlash(file))
 	db, err := sql.Open("sqlite", "file:"+name+"?"+settings.Encode())
 	if err != nil {
 		return nil, err

@@ -8,10 +8,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -239,45 +239,46 @@ func TestBadExportsImportNothing(t *testing.T) {
 	}
 }
 
+func TestAnExportOpensAsACache(t *testing.T) {
+	text, _ := exported(t, open(t, filled(t, 3)).cache.Export, ExportOptions{Restricted: true})
+	cache, err := OpenExport(strings.NewReader(text), "replies.jsonl")
+	check(t, err)
+	defer cache.Close()
+	client := open(t, Config{Offline: true}, WithCache(cache))
+	equal(t, "reply", complete(t, client, ask("note 2")).Text, "re: note 2")
+	_, err = client.Complete(t.Context(), ask("note 3"))
+	wantError(t, err, "in replies.jsonl")
+}
+
+// What is read as an export is written as one that reads the same. The second
+// input is a reply, which a mutated line's checksum would seldom let through.
 func FuzzImport(f *testing.F) {
-	export, err := os.ReadFile("testdata/export-v1.jsonl")
+	fixture, err := os.ReadFile("testdata/export-v1.jsonl")
 	check(f, err)
-	f.Add(export)
-	f.Fuzz(func(t *testing.T, text []byte) {
-		readExport(bytes.NewReader(text), "f", func(e entry) error {
-			equal(t, "usable", e.isUsable(), true)
-			return nil
-		})
-	})
-}
-
-func BenchmarkReplay(b *testing.B) {
-	_, cfg := serve(b, llmtest.Text(strings.Repeat("reply ", 50)))
-	client, requests := open(b, cfg), make([]Request, 5000)
-	for i := range requests {
-		requests[i] = ask(fmt.Sprint(i, strings.Repeat("note ", 200)))
-		complete(b, client, requests[i])
-	}
-	client.Close()
-	client = open(b, offline(cfg))
-	for i := 0; b.Loop(); i++ {
-		if _, err := client.Complete(b.Context(), requests[i%len(requests)]); err != nil {
-			b.Fatal(err)
+	f.Add(fixture, []byte(okBody))
+	f.Fuzz(func(t *testing.T, text, body []byte) {
+		read := func(text []byte) (entries []entry, err error) {
+			err = readExport(bytes.NewReader(text), "f", func(e entry) error {
+				entries = append(entries, e)
+				return nil
+			})
+			return entries, err
 		}
-	}
-}
-
-// BenchmarkRecord includes the fake server's work.
-func BenchmarkRecord(b *testing.B) {
-	_, cfg := serve(b, llmtest.Text(strings.Repeat("reply ", 50)))
-	client, note := open(b, cfg), strings.Repeat("note ", 300)
-	var next atomic.Int64
-	b.SetParallelism(max(cfg.Concurrency/runtime.GOMAXPROCS(0), 1))
-	b.RunParallel(func(pb *testing.PB) {
-		for pb.Next() {
-			if _, err := client.Complete(b.Context(), ask(fmt.Sprint(next.Add(1), note))); err != nil {
-				b.Error(err)
+		entries, _ := read(text)
+		if e := (entry{outline: outlineOf(Request{Model: string(body)}).encode(), body: new(link).clean(body)}); e.isUsable() {
+			entries = append(entries, e)
+		}
+		var written bytes.Buffer
+		_, err := export(&written, ExportOptions{Restricted: true}, func(visit func(entry) error) (err error) {
+			for _, e := range entries {
+				err = errors.Join(err, visit(e))
 			}
+			return err
+		})
+		check(t, err)
+		again, err := read(written.Bytes())
+		if err != nil || !reflect.DeepEqual(again, entries) {
+			t.Errorf("%s read back as %v, %v", &written, again, err)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -25,7 +26,7 @@ var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // classify explains a response that holds no reply.
 func (e *Endpoint) classify(status int, body []byte) *Failure {
 	var problem gjson.Result
-	if gjson.ValidBytes(body) {
+	if isJSON(body) {
 		if problem = gjson.ParseBytes(body); problem.IsArray() { // Gemini
 			problem = problem.Get("0")
 		}
@@ -89,7 +90,7 @@ func (e *Endpoint) classify(status int, body []byte) *Failure {
 		return fail(Transient, "the server failed (%s)", what)
 	case status/100 != 2 || hasError:
 		return fail(Rejected, "the server answered with an error (%s)", what)
-	case strings.HasPrefix(strings.TrimSpace(string(body)), "<") && !e.hasAnswered():
+	case bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) && !e.hasAnswered():
 		return fail(Fatal, "%s answered with a web page, not a chat reply; check --base-url, which usually ends in /v1", e.root)
 	}
 	return fail(Transient, "the server's answer held no reply (%s)", what)
@@ -107,6 +108,8 @@ func (e *Endpoint) classifyNetwork(err error) *Failure {
 			Message: fmt.Sprintf("can't reach %s (%v); is the server running, and is --base-url right?", e.root, operation.Err)}
 	}
 	switch {
+	case isOversized(err): // not retried, since it may have been billed and would come again
+		return &Failure{Class: Rejected, Message: fmt.Sprintf("the reply is over %d MB; lower --max-tokens, or ask for less in extra_body", maxBodyBytes>>20)}
 	case errors.Is(err, context.DeadlineExceeded):
 		return &Failure{Class: Transient, cause: timedOut, Message: fmt.Sprintf("no reply within %v; raise --timeout", time.Duration(e.cfg.Timeout))}
 	case errors.As(err, new(*tls.CertificateVerificationError)):

@@ -188,7 +188,7 @@ func (c *Client) find(ctx context.Context, key Key, r Request, paid *bool) (entr
 	if c.cfg.Offline {
 		e, found, err := c.cache.get(key)
 		if err == nil && !found {
-			err = c.miss(r)
+			err = c.cache.miss(ctx, r)
 		}
 		return e, err
 	}
@@ -219,14 +219,6 @@ func (c *Client) find(ctx context.Context, key Key, r Request, paid *bool) (entr
 		}
 		return result.(entry), err
 	}
-}
-
-func (c *Client) miss(r Request) error {
-	explanation, err := c.cache.explainMiss(r)
-	if err != nil {
-		return err
-	}
-	return aboutRecord(r, fmt.Errorf("%w: %s. Use the settings of the recorded run, or run without --offline to record this reply", ErrNotCached, explanation))
 }
 
 func aboutRecord(r Request, err error) error {

@@ -82,6 +82,16 @@ func TestOfflineMissSaysWhatDiffers(t *testing.T) {
 	}
 }
 
+func TestMissesAreExplainedUntilEnough(t *testing.T) {
+	client := open(t, offline(filled(t, 1)))
+	ctx, enough := LimitExplanations(t.Context())
+	_, err := client.Complete(ctx, ask("new"))
+	wantError(t, err, "message differs")
+	enough()
+	_, err = client.Complete(ctx, ask("new"))
+	equal(t, "error", err.Error(), "record r1: reply not cached")
+}
+
 func TestOfflineNeedsNoEndpointSettings(t *testing.T) {
 	_, cfg := serve(t, llmtest.Text("x"))
 	complete(t, open(t, cfg), ask("note"))
@@ -323,7 +333,7 @@ func TestConfigErrors(t *testing.T) {
 
 func TestConfigJSONHoldsNoSecret(t *testing.T) {
 	cfg := wired("https://user:secret@host.example/v1?api-version=2024-10-21&key=secret")
-	cfg.Headers = map[string]string{"X-Key": "secret"}
+	cfg.Headers, cfg.APIKeyEnv, cfg.AllowHosts = map[string]string{"X-Key": "secret"}, "sk-secret", []string{cfg.BaseURL}
 	encoded, err := json.Marshal(struct{ Endpoint Config }{cfg})
 	check(t, err)
 	if text := string(encoded); strings.Contains(text, "secret") || !strings.Contains(text, "https://host.example/v1?api-version=2024-10-21") {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -83,16 +84,18 @@ func DefaultConfig() Config {
 	return Config{Timeout: Duration(time.Hour), Retries: 5}
 }
 
-// MarshalJSON leaves out what may be secret: the headers, the database, and the URL's credentials.
+// MarshalJSON leaves out what may be secret: the headers, the database, the credentials
+// in any URL, and the name of the key's variable, in whose place users paste the key.
 func (c Config) MarshalJSON() ([]byte, error) {
 	type plain Config
-	c.Headers, c.Database, c.BaseURL = nil, "", RedactURL(c.BaseURL)
+	c.Headers, c.Database, c.APIKeyEnv = nil, "", ""
+	c.BaseURL, c.AllowHosts = RedactURL(c.BaseURL), c.ApprovedHosts()
 	return json.Marshal(plain(c))
 }
 
 // RedactURL returns an endpoint's URL without the parts that may hold a secret.
 func RedactURL(raw string) string {
-	u, err := url.Parse(raw)
+	u, err := url.Parse(strings.TrimSpace(raw))
 	if err != nil || u.Host == "" {
 		return ""
 	}

@@ -4,22 +4,22 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/tidwall/gjson"
 
 	"github.com/icdlab/icdlab/internal/pause"
 )
 
 const (
-	chatPath     = "/chat/completions"
+	chatPath = "/chat/completions"
+	// maxBodyBytes bounds a response. A reply of 100,000 tokens is about half a megabyte.
 	maxBodyBytes = 32 << 20
 	// interruptGrace is how long a call in flight may go on after its caller gave up.
 	interruptGrace = 3 * time.Second
@@ -205,6 +205,9 @@ func (e *Endpoint) attempt(ctx context.Context, r Request, form dialect, answer 
 	outcome.Used, failure = e.judge(response.StatusCode, body, len(payload))
 	answer.Paid = answer.Paid.Plus(outcome.Used)
 	if failure != nil {
+		if response.StatusCode == http.StatusOK && !isJSON(body) {
+			outcome.Used = need // a garbled reply may have been billed too
+		}
 		outcome.Throttled = failure.Class == Throttled
 		return outcome, failure
 	}
@@ -215,7 +218,7 @@ func (e *Endpoint) attempt(ctx context.Context, r Request, form dialect, answer 
 
 // judge returns the tokens that a response cost, and its failure unless it holds a reply.
 func (e *Endpoint) judge(status int, body []byte, sentBytes int) (Usage, *Failure) {
-	if status/100 != 2 || !gjson.ValidBytes(body) {
+	if status/100 != 2 || !isJSON(body) {
 		return Usage{}, e.classify(status, body)
 	}
 	reply, ok := ParseReply(body)
@@ -225,6 +228,9 @@ func (e *Endpoint) judge(status int, body []byte, sentBytes int) (Usage, *Failur
 	// The caps must hold against a server that reports no usage, too.
 	return cmp.Or(reply.Usage, Usage{sentBytes / 4, len(body) / 4}), nil
 }
+
+// isJSON refuses nesting past 10,000, where gjson's own check would overflow the stack.
+func isJSON(body []byte) bool { return json.Valid(body) }
 
 // post outlives ctx, because the reply is paid for whether or not we wait: without
 // limit when the run is stopping, and briefly when the caller gave up.
@@ -245,7 +251,9 @@ func (e *Endpoint) post(ctx context.Context, payload []byte) (*http.Response, []
 	if err != nil {
 		return nil, nil, err
 	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxBodyBytes))
-	return response, e.link.clean(body), err
+	body, err := e.link.read(response)
+	if response.StatusCode/100 != 2 && isOversized(err) {
+		err = nil // the status says enough
+	}
+	return response, body, err
 }

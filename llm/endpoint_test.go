@@ -237,3 +237,34 @@ func TestAProxyNeedsApprovalToo(t *testing.T) {
 	check(t, checkRoute(base, []string{"api.example", "127.0.0.1"}, proxy))
 	wantError(t, onlyLoopback(t.Context(), "tcp", "192.0.2.1:80", nil), "this machine")
 }
+
+func TestAnUnusableBodyCountsAgainstTheCaps(t *testing.T) {
+	for name, c := range map[string]struct {
+		status       int
+		body, phrase string
+		sent         int
+		billed       bool
+	}{
+		"huge":       {200, okBody + strings.Repeat(" ", maxBodyBytes), "over 32 MB", 1, true},
+		"huge error": {503, strings.Repeat(" ", maxBodyBytes+1), "503", 2, false},
+		"deep":       {200, strings.Repeat("[", 20<<20), "no reply", 2, true},
+		"streamed":   {200, "data: " + okBody, "no reply", 2, true},
+	} {
+		transport := &wire{answer: func(*http.Request) (int, http.Header, string) { return c.status, nil, c.body }}
+		cfg := wired("http://localhost/v1")
+		cfg.Retries = 1
+		var last limitWatcher
+		_, err := open(t, cfg, WithTransport(transport), WithLimiters(&last)).Complete(t.Context(), ask("note"))
+		wantError(t, err, c.phrase)
+		equal(t, name+": sent", int(transport.sent.Load()), c.sent)
+		equal(t, name+": billed", last.Used == ask("note").Need(), c.billed)
+	}
+}
+
+func TestCredentialsInTheURLAreCutOutOfReplies(t *testing.T) {
+	transport := &wire{answer: func(r *http.Request) (int, http.Header, string) {
+		return 200, nil, strings.Replace(okBody, "ok", r.Header.Get("Authorization")+" "+r.URL.RawQuery, 1)
+	}}
+	client := open(t, wired("http://user:password@localhost/v1?api-version=2024-09-01-preview&key="+testKey), WithTransport(transport))
+	equal(t, "reply", complete(t, client, ask("note")).Text, "Basic [secret] api-version=2024-09-01-preview&key=[secret]")
+}

@@ -196,6 +196,9 @@ func readExport(r io.Reader, name string, visit func(entry) error) error {
 		}
 	}
 	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		number++
+		return problem(fmt.Sprintf("the line is over %d MB, so icdlab cache export did not write it", maxLineBytes>>20))
 	case err != nil:
 		return problem(err.Error())
 	case inExport || !sawExport:

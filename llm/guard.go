@@ -59,16 +59,29 @@ func isLoopback(host string) bool {
 	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
-// isApproved takes each approval as a host, with or without a port, or as a whole URL.
 func isApproved(host string, approved []string) bool {
-	return host != "" && slices.ContainsFunc(approved, func(entry string) bool {
-		if entry = strings.TrimSpace(entry); normalHost(entry) == host {
-			return true
-		}
-		if !strings.Contains(entry, "://") {
-			entry = "//" + entry
-		}
-		u, err := url.Parse(entry)
-		return err == nil && hostOf(u) == host
-	})
+	return host != "" && slices.ContainsFunc(approved, func(approval string) bool { return approvedHost(approval) == host })
+}
+
+// ApprovedHosts returns AllowHosts as bare names, without the credentials that a URL among them may hold.
+func (c Config) ApprovedHosts() (hosts []string) {
+	for _, approval := range c.AllowHosts {
+		hosts = append(hosts, approvedHost(approval))
+	}
+	return hosts
+}
+
+// approvedHost takes an approval as a host, with or without a port, or as a whole URL.
+func approvedHost(approval string) string {
+	approval = strings.TrimSpace(approval)
+	if _, err := netip.ParseAddr(approval); err == nil {
+		return normalHost(approval)
+	}
+	if !strings.Contains(approval, "://") {
+		approval = "//" + approval
+	}
+	if u, err := url.Parse(approval); err == nil {
+		return hostOf(u)
+	}
+	return ""
 }

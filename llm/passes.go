@@ -31,6 +31,8 @@ func (c *Client) postpone(key Key, r Request) error {
 			c.pending.refused++
 		}
 		return ErrPending
+	case c.cfg.Batch && c.endpoint.admit(r) != nil:
+		return nil // the endpoint refuses it unsent, and that failure is kept like any other
 	case c.cfg.Batch:
 		return c.enlist(key, r)
 	case !c.hasBatches:

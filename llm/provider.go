@@ -56,7 +56,7 @@ func Providers() (names []string) {
 // provider returns the provider named in the settings, or else the one that the URL points to.
 func (c Config) provider() (provider, error) {
 	name := strings.ToLower(c.Provider)
-	if base, err := url.Parse(c.BaseURL); name == "" && err == nil {
+	if base, err := url.Parse(strings.TrimSpace(c.BaseURL)); name == "" && err == nil {
 		if base.Port() == "11434" {
 			name = "ollama"
 		}

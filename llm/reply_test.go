@@ -2,8 +2,11 @@ package llm
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
+	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -43,11 +46,25 @@ func TestRecordedToolCalls(t *testing.T) {
 	equal(t, "envelopes", count, 216)
 }
 
+// Any response is a reply or a failure, and a failure's message holds none of the server's prose.
 func FuzzParseReply(f *testing.F) {
-	f.Add([]byte(okBody))
-	f.Fuzz(func(t *testing.T, body []byte) {
-		if reply, _ := ParseReply(body); reply.Usage.PromptTokens < 0 || reply.Usage.CompletionTokens < 0 {
+	f.Add(uint16(200), []byte(okBody))
+	f.Add(uint16(200), []byte(`{"choices":[{"message":{"content":[{"type":"text","text":"a"}],"tool_calls":[]}}],"usage":{"total_tokens":1e99}}`))
+	f.Add(uint16(400), []byte(`[{"error":{"message":"the 7 patients","code":429,"type":"x","param":"y"}}]`))
+	e, err := NewEndpoint(wired("http://localhost/v1"), WithTransport(&wire{}))
+	check(f, err)
+	f.Fuzz(func(t *testing.T, status uint16, body []byte) {
+		reply, ok := ParseReply(body)
+		if min(reply.Usage.PromptTokens, reply.Usage.CompletionTokens) < 0 {
 			t.Errorf("usage = %v", reply.Usage)
+		}
+		_, failure := e.judge(int(status), body, 0)
+		if failure == nil && !ok || failure != nil && strings.Contains(failure.Message, "7 patients") {
+			t.Errorf("ok = %v, failure = %v", ok, failure)
+		}
+		quoted, _ := json.Marshal(string(body))
+		if reply, _ := ParseReply(bytes.Replace([]byte(okBody), []byte(`"ok"`), quoted, 1)); utf8.Valid(body) && reply.Text != string(body) {
+			t.Errorf("the content %q was read as %q", body, reply.Text)
 		}
 	})
 }

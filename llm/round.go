@@ -62,12 +62,6 @@ func (r *round) close() {
 
 // enlist adds a miss to the round, and returns ErrPending or why it can't be sent.
 func (c *Client) enlist(key Key, r Request) error {
-	if err := c.endpoint.admit(r); err != nil {
-		if errors.Is(err, ErrRestricted) {
-			return c.halt(err)
-		}
-		return &RecordError{err}
-	}
 	submitted, err := c.cache.findBatched(key)
 	if err != nil {
 		return err

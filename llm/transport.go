@@ -1,9 +1,11 @@
 package llm
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
+	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -13,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -29,7 +32,7 @@ type link struct {
 	header    http.Header
 	query     string
 	// secrets must reach no file or message.
-	secrets []string
+	secrets [][]byte
 }
 
 func parseBaseURL(raw string, p provider) (*url.URL, error) {
@@ -51,7 +54,9 @@ func newLink(cfg Config, base *url.URL, p provider, key string, transport http.R
 	l := &link{transport: transport, query: base.RawQuery, header: http.Header{"User-Agent": {"icdlab/" + version.Number}}}
 	switch password, _ := base.User.Password(); {
 	case base.User != nil:
-		l.header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(base.User.Username()+":"+password)))
+		login := base64.StdEncoding.EncodeToString([]byte(base.User.Username() + ":" + password))
+		l.header.Set("Authorization", "Basic "+login)
+		l.hide(login)
 		l.hide(password)
 	case key != "" && p.name == "azure":
 		l.header.Set("Api-Key", key)
@@ -59,17 +64,20 @@ func newLink(cfg Config, base *url.URL, p provider, key string, transport http.R
 		l.header.Set("Authorization", "Bearer "+key)
 	}
 	l.hide(key)
+	for name, values := range base.Query() {
+		if name != apiVersion {
+			l.hide(values[0])
+		}
+	}
 	for name, template := range cfg.Headers {
-		var unset string
+		unset := false
 		value := os.Expand(template, func(variable string) string {
 			value := os.Getenv(variable)
-			if value == "" {
-				unset = name
-			}
+			unset = unset || value == ""
 			l.hide(value)
 			return value
 		})
-		if unset != "" {
+		if unset {
 			return nil, configErrorf("the header %s names an environment variable that is not set", name)
 		}
 		l.header.Set(name, value)
@@ -87,18 +95,36 @@ func newLink(cfg Config, base *url.URL, p provider, key string, transport http.R
 
 func (l *link) hide(secret string) {
 	if len(secret) >= shortestSecret {
-		l.secrets = append(l.secrets, secret)
+		l.secrets = append(l.secrets, []byte(secret))
 	}
 }
 
 // clean makes a server's text fit to store: valid UTF-8, with no secret of ours echoed in it.
 func (l *link) clean(body []byte) []byte {
-	text := strings.ToValidUTF8(string(body), "\uFFFD")
-	for _, secret := range l.secrets {
-		text = strings.ReplaceAll(text, secret, "[secret]")
+	if !utf8.Valid(body) {
+		body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
 	}
-	return []byte(text)
+	for _, secret := range l.secrets {
+		if bytes.Contains(body, secret) {
+			body = bytes.ReplaceAll(body, secret, []byte("[secret]"))
+		}
+	}
+	return body
 }
+
+// read returns a response's body, cleaned, and closes it.
+func (l *link) read(response *http.Response) ([]byte, error) {
+	defer response.Body.Close()
+	body, err := io.ReadAll(bounded(response.Body))
+	if err != nil {
+		return nil, err
+	}
+	return l.clean(body), nil
+}
+
+func bounded(body io.ReadCloser) io.ReadCloser { return http.MaxBytesReader(nil, body, maxBodyBytes) }
+
+func isOversized(err error) bool { return errors.As(err, new(*http.MaxBytesError)) }
 
 // Do sends a request that the caller does not use again.
 func (l *link) Do(request *http.Request) (*http.Response, error) {

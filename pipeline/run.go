@@ -206,11 +206,7 @@ func (r *run) openReplies() (*llm.Cache, error) {
 		return nil, err
 	}
 	defer file.Close()
-	cache, err := llm.OpenCache(llm.InMemory)
-	if err == nil {
-		_, err = cache.Import(file, r.cfg.Replies)
-	}
-	return cache, err
+	return llm.OpenExport(file, r.cfg.Replies)
 }
 
 // labels streams the records at path without their text.

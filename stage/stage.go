@@ -45,6 +45,7 @@ func (l Loop) Run(ctx context.Context, records corpus.Records, f Func, emit func
 	tally := Tally{Statuses: map[corpus.Status]int{}, FilteredCodes: map[string]int{}}
 	var unanswered error
 	waiting := 0
+	ctx, explained := llm.LimitExplanations(ctx)
 	err := corpus.Map(ctx, l.Workers, records, func(ctx context.Context, input corpus.Record) (outcome, error) {
 		record, err := f(ctx, input)
 		if l.Done != nil {
@@ -68,6 +69,7 @@ func (l Loop) Run(ctx context.Context, records corpus.Records, f Func, emit func
 		if isUnanswered(result.err) {
 			if waiting++; waiting == 1 {
 				unanswered = result.err
+				explained()
 			}
 			return nil
 		}

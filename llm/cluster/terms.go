@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
-	"strings"
 
 	"github.com/icdlab/icdlab/llm"
 )
@@ -32,34 +30,16 @@ type terms struct {
 
 // termsOf also returns the endpoint that cfg names, if it names one.
 func termsOf(cfg llm.Config) (t terms, base *url.URL, err error) {
-	t = terms{Model: cfg.Model, Revision: cfg.Revision, MixedModels: cfg.MixedModels,
+	t = terms{AllowHosts: cfg.ApprovedHosts(), Model: cfg.Model, Revision: cfg.Revision, MixedModels: cfg.MixedModels,
 		MaxTokensField: cfg.MaxTokensField, NoSchema: cfg.NoSchema, ContextTokens: cfg.ContextTokens,
 		RPM: cfg.RPM, TPM: cfg.TPM, Timeout: cfg.Timeout, Retries: cfg.Retries,
 		Capped: cfg.MaxCost > 0 || cfg.MaxTotalTokens > 0}
-	for _, approval := range cfg.AllowHosts {
-		t.AllowHosts = append(t.AllowHosts, bareHost(approval))
-	}
 	if cfg.BaseURL != "" {
 		if base, err = cfg.URL(); err == nil {
 			t.BaseURL = llm.RedactURL(base.String())
 		}
 	}
 	return t, base, err
-}
-
-// bareHost strips an approval that was given as a URL, which may hold credentials.
-func bareHost(approval string) string {
-	approval = strings.TrimSpace(approval)
-	if _, err := netip.ParseAddr(approval); err == nil {
-		return approval
-	}
-	if !strings.Contains(approval, "://") {
-		approval = "//" + approval
-	}
-	if u, err := url.Parse(approval); err == nil {
-		return u.Hostname()
-	}
-	return ""
 }
 
 // endpointFor returns the settings with which a worker calls the model for a run,
