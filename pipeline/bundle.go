@@ -2,8 +2,10 @@ package pipeline
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,9 +28,18 @@ const BundleConfig = "config.yaml"
 // BundleFormat is the version of a bundle's layout.
 const BundleFormat = 1
 
-func checkBundleFolder(dir string) error {
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+// checkBundleFolder refuses a place where the bundle would replace anything.
+func checkBundleFolder(dir, runDir string) error {
+	if dir == "" {
+		return nil
+	}
+	if entries, err := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; name a new folder for the bundle", dir)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; name a new folder for the bundle", err)
+	}
+	if filepath.IsLocal(relative(dir, runDir)) {
+		return fmt.Errorf("%s would hold the run's own results; name another folder for the bundle", dir)
 	}
 	return nil
 }
@@ -39,6 +50,8 @@ type bundler struct {
 	dir        string
 	restricted bool
 	config     Config
+	// public remembers what isPublic found, by path.
+	public map[string]bool
 }
 
 func (r *run) bundle(dir string, restricted bool) error {
@@ -51,7 +64,7 @@ func (r *run) bundle(dir string, restricted bool) error {
 		return err
 	}
 	defer os.RemoveAll(draft)
-	b := &bundler{run: r, dir: draft, restricted: restricted, config: r.cfg}
+	b := &bundler{run: r, dir: draft, restricted: restricted, config: r.cfg, public: map[string]bool{}}
 	b.config.Format, b.config.Gain = BundleFormat, DefaultConfig().Gain
 	for _, step := range []func() error{b.packGeneration, b.packSystems, b.packInputs, b.packReplies, b.writeConfig} {
 		if err := step(); err != nil {
@@ -64,11 +77,17 @@ func (r *run) bundle(dir string, restricted bool) error {
 
 // isPublic reports whether every record at path is marked public.
 func (b *bundler) isPublic(path string) bool {
+	public, known := b.public[path]
+	if known {
+		return public
+	}
 	for record, err := range b.labels(path) {
 		if err != nil || !record.Public {
+			b.public[path] = false
 			return false
 		}
 	}
+	b.public[path] = true
 	return true
 }
 
@@ -87,7 +106,7 @@ func (b *bundler) packGeneration() error {
 		c.Sets = b.path(SetsFile)
 		return nil
 	case len(c.Stages) == 0:
-		return fmt.Errorf("all of this run derives from restricted records; to bundle it for those who may see them, add --bundle-restricted")
+		return errors.New("all of this run derives from restricted records; to bundle it for those who may see them, add --bundle-restricted")
 	}
 	b.hooks.Notify("The bundle leaves out the label sets and notes, which derive from restricted records; --bundle-restricted adds them.")
 	if c.Eval.Targets == "" && b.outcome.Sample != nil {
@@ -202,20 +221,16 @@ func (b *bundler) packCodes(source, target string) error {
 func (b *bundler) packReplies() error {
 	c := &b.config
 	c.Replies, c.Endpoint, c.Models = "replies.jsonl", llm.DefaultConfig(), nil
-	var clients []*llm.Client
 	for _, client := range b.clients {
-		if client == nil {
-			continue
-		}
 		// Only what finds a reply, or prices it, is published: no URL, host or header.
 		m := client.Config()
-		clients, c.Models = append(clients, client), append(c.Models, llm.Config{
+		c.Models = append(c.Models, llm.Config{
 			Model: m.Model, Revision: m.Revision, Temperature: m.Temperature, MaxTokens: m.MaxTokens, ExtraBody: m.ExtraBody,
 			ContextTokens: m.ContextTokens, MixedModels: m.MixedModels, Price: m.ModelPrice(),
 		})
 	}
 	return files.Write(filepath.Join(b.dir, c.Replies), func(w io.Writer) error {
-		_, err := llm.ExportUsed(w, llm.ExportOptions{Restricted: b.restricted}, clients...)
+		_, err := llm.ExportUsed(w, llm.ExportOptions{Restricted: b.restricted}, b.clients...)
 		return err
 	})
 }

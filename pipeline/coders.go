@@ -85,7 +85,7 @@ func (c CodeConfig) Validate() error {
 	case c.Fit != "" && !kind.fits:
 		return fmt.Errorf("the %s coder learns nothing from a corpus; drop --fit", c.Coder)
 	case c.Fit == "" && c.Coder == "probe":
-		return fmt.Errorf("the probe learns from a labelled corpus; name one with --fit")
+		return errors.New("the probe learns from a labelled corpus; name one with --fit")
 	}
 	if err := c.Probe.Validate(); err != nil {
 		return err
@@ -106,6 +106,9 @@ func (c CodeConfig) selection(seed int64) (corpus.Selection, error) {
 func (l *Lab) newCoder(ctx context.Context, client *llm.Client, c CodeConfig) (coder.Coder, error) {
 	if err := c.Validate(); err != nil {
 		return nil, err
+	}
+	if client == nil && coderTypes[c.Coder].asksModel {
+		return nil, fmt.Errorf("the %s coder asks a model, and needs a client", c.Coder)
 	}
 	setup := coder.Setup{Model: client, Table: l.table, Prompts: l.templates, Kind: c.Kind, Options: c.Options}
 	if c.Labels != "" {

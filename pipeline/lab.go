@@ -60,6 +60,16 @@ func (l *Lab) readOptions() corpus.ReadOptions {
 	return corpus.ReadOptions{Revision: l.cfg.ICD, Notify: l.hooks.Notify}
 }
 
+// labels streams the records at path without their text.
+func (l *Lab) labels(path string) corpus.Records {
+	if path == "" {
+		return nil
+	}
+	options := l.readOptions()
+	options.SkipText = true
+	return table.Read(path, options)
+}
+
 // An input is a stream whose labels were read to the end once, so that a fault in
 // its last line is found before any call is paid for.
 type input struct {

@@ -52,6 +52,8 @@ type Manifest struct {
 	// Inputs have paths from the run folder, and Outputs lie in it.
 	Inputs  []Checksum `json:"inputs"`
 	Outputs []Checksum `json:"outputs"`
+	// Owned names the files that runs in this folder may have written, and so may replace.
+	Owned []string `json:"owned_files,omitempty"`
 
 	Generation  *generate.Summary `json:"generation,omitempty"`
 	Systems     []System          `json:"systems,omitempty"`

@@ -56,6 +56,8 @@ func (c Config) plan() (plan, error) {
 		return p, fmt.Errorf("the bundle has format %d, and this icdlab reads up to %d; use a newer icdlab", c.Format, BundleFormat)
 	case !p.generates && !codes:
 		return p, errors.New("there is nothing to run: set corpus to generate notes, or code.notes to benchmark a coder")
+	case slices.ContainsFunc(p.models, func(m llm.Config) bool { return m.DryRun != c.Endpoint.DryRun }):
+		return p, errors.New("dry_run holds for the whole run; set it under endpoint, not for one of the models")
 	case p.generates && !canGenerate:
 		return p, errors.New("the generate stage needs corpus, sets or sample.targets")
 	}

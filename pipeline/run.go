@@ -6,8 +6,6 @@ import (
 	"math"
 	"os"
 
-	"github.com/icdlab/icdlab/corpus"
-	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/evalrun"
 	"github.com/icdlab/icdlab/generate/sample"
 	"github.com/icdlab/icdlab/icd"
@@ -40,7 +38,7 @@ type run struct {
 	plan    plan
 	dir     string
 	dry     bool
-	clients []*llm.Client // by model; nil where none is open
+	clients []*llm.Client // those opened so far
 	targets []icd.Code
 	written []string
 	outcome Outcome
@@ -54,14 +52,17 @@ func (l *Lab) Run(ctx context.Context, options RunOptions) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	r := &run{Lab: l, plan: p, dir: options.Dir, dry: l.cfg.Endpoint.DryRun, clients: make([]*llm.Client, len(p.models))}
+	if err := checkBundleFolder(options.Bundle, options.Dir); err != nil {
+		return Outcome{}, err
+	}
+	r := &run{Lab: l, plan: p, dir: options.Dir, dry: l.cfg.Endpoint.DryRun}
 	if r.dry {
 		if r.dir, err = os.MkdirTemp("", "icdlab-dry-run-"); err != nil {
 			return Outcome{}, err
 		}
 		defer os.RemoveAll(r.dir)
 	}
-	if err := errors.Join(checkBundleFolder(options.Bundle), r.openFolder()); err != nil {
+	if err := r.openFolder(); err != nil {
 		return Outcome{}, err
 	}
 	replies, err := r.openReplies()
@@ -73,9 +74,7 @@ func (l *Lab) Run(ctx context.Context, options RunOptions) (Outcome, error) {
 		err = r.stages(ctx, replies)
 	}
 	for _, client := range r.clients {
-		if client != nil {
-			r.outcome.Manifest.Usage = append(r.outcome.Manifest.Usage, client.Summary())
-		}
+		r.outcome.Manifest.Usage = append(r.outcome.Manifest.Usage, client.Summary())
 	}
 	if err = errors.Join(err, r.closeFolder(err == nil)); err == nil && options.Bundle != "" && !r.dry {
 		err = r.bundle(options.Bundle, options.BundleRestricted)
@@ -128,7 +127,7 @@ func (r *run) useModel(ctx context.Context, model int, replies *llm.Cache) (err 
 		if client, err = r.openClient(ctx, r.withRemainingCaps(r.plan.models[model]), replies); err != nil {
 			return err
 		}
-		r.clients[model] = client
+		r.clients = append(r.clients, client)
 	}
 	if r.plan.generates && model == 0 {
 		if err := r.generate(ctx, client); err != nil && !errors.Is(err, llm.ErrPending) {
@@ -170,11 +169,8 @@ func (r *run) openClient(ctx context.Context, cfg llm.Config, replies *llm.Cache
 func (r *run) withRemainingCaps(cfg llm.Config) llm.Config {
 	cost, tokens := r.cfg.Endpoint.MaxCost, r.cfg.Endpoint.MaxTotalTokens
 	for _, client := range r.clients {
-		if client == nil {
-			continue
-		}
 		spent := client.Summary()
-		if tokens -= spent.Paid.PromptTokens + spent.Paid.CompletionTokens; spent.Cost != nil {
+		if tokens -= spent.Paid.Total(); spent.Cost != nil {
 			cost -= *spent.Cost
 		}
 	}
@@ -190,9 +186,7 @@ func (r *run) withRemainingCaps(cfg llm.Config) llm.Config {
 
 func (r *run) closeClients() {
 	for _, client := range r.clients {
-		if client != nil {
-			client.Close() // each reply was committed as it arrived
-		}
+		client.Close() // each reply was committed as it arrived
 	}
 }
 
@@ -207,14 +201,4 @@ func (r *run) openReplies() (*llm.Cache, error) {
 	}
 	defer file.Close()
 	return llm.OpenExport(file, r.cfg.Replies)
-}
-
-// labels streams the records at path without their text.
-func (l *Lab) labels(path string) corpus.Records {
-	if path == "" {
-		return nil
-	}
-	options := l.readOptions()
-	options.SkipText = true
-	return table.Read(path, options)
 }

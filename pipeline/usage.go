@@ -15,7 +15,7 @@ func (m *Manifest) UsageColumns() []evalrun.Column {
 			continue
 		}
 		calls[s.Name] = fmt.Sprintf("%.1f", float64(s.Requests)/float64(s.Records))
-		tokens[s.Name] = fmt.Sprintf("%.0f", float64(s.Usage.PromptTokens+s.Usage.CompletionTokens)/float64(s.Records))
+		tokens[s.Name] = fmt.Sprintf("%.0f", float64(s.Usage.Total())/float64(s.Records))
 		if s.Cost != nil {
 			cost[s.Name] = fmt.Sprintf("%.4f", *s.Cost)
 		}

@@ -6,23 +6,23 @@ package prompts
 
 import (
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/template"
 
 	"github.com/icdlab/icdlab/internal/files"
-	"github.com/icdlab/icdlab/llm"
 )
 
 //go:embed templates/*.tmpl
 var embedded embed.FS
 
 const extension = ".tmpl"
+
+// maxTemplateBytes is some 60,000 tokens. It also bounds how deeply a template's actions can nest.
+const maxTemplateBytes = 256 << 10
 
 // Names lists the built-in templates.
 func Names() []string {
@@ -59,6 +59,9 @@ func Open(dir string) (Set, error) {
 		if set.replaced[name], err = files.ReadText(path); err != nil {
 			return Set{}, err
 		}
+		if len(set.replaced[name]) > maxTemplateBytes {
+			return Set{}, fmt.Errorf("%s is over %d KB, the limit for a template; shorten it", path, maxTemplateBytes>>10)
+		}
 	}
 	if len(set.replaced) == 0 {
 		return Set{}, fmt.Errorf("%s holds no %s file; 'icdlab prompts --out %s' writes the built-in ones", dir, extension, dir)
@@ -92,43 +95,4 @@ func (s Set) Save(dir string) error {
 		}
 	}
 	return nil
-}
-
-// A Template makes the messages of one request. It is safe for concurrent use.
-type Template struct{ parsed *template.Template }
-
-var functions = template.FuncMap{
-	"join": strings.Join,
-	// number turns a range index into a list number.
-	"number": func(index int) int { return index + 1 },
-}
-
-// Template parses the named template.
-func (s Set) Template(name string) (*Template, error) {
-	source, err := s.Source(name)
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := template.New(name + extension).Funcs(functions).Option("missingkey=error").Parse(source)
-	return &Template{parsed}, err
-}
-
-// Messages fills the template with data.
-func (t *Template) Messages(data any) ([]llm.Message, error) {
-	var messages []llm.Message
-	for i, part := range []*template.Template{t.parsed.Lookup("system"), t.parsed} {
-		if part == nil {
-			continue
-		}
-		var content strings.Builder
-		if err := part.Execute(&content, data); err != nil {
-			return nil, err
-		}
-		text := strings.TrimSpace(content.String())
-		if text == "" {
-			return nil, errors.New(t.parsed.Name() + " makes an empty message")
-		}
-		messages = append(messages, llm.Message{Role: []string{"system", "user"}[i], Content: text})
-	}
-	return messages, nil
 }

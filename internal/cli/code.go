@@ -74,7 +74,7 @@ func (a *app) code(cmd *cobra.Command, out string) error {
 		a.notef("Wrote %s to %s: %s.", texttable.Counted(tally.Records, "prediction"), out, tally)
 		if client != nil {
 			used, notes := client.Summary(), float64(tally.Records)
-			a.notef("Per note: %.1f calls, %.0f tokens.", float64(used.Requests)/notes, float64(used.Usage.PromptTokens+used.Usage.CompletionTokens)/notes)
+			a.notef("Per note: %.1f calls, %.0f tokens.", float64(used.Requests)/notes, float64(used.Usage.Total())/notes)
 		}
 		a.noteFiltered(tally)
 		return tally.Err()
