@@ -8,11 +8,11 @@ package generate
 import (
 	"cmp"
 	"errors"
-	"sync"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/generate/audit"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/memo"
 	"github.com/icdlab/icdlab/lexical"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/prompts"
@@ -39,7 +39,7 @@ type Generator struct {
 	real         realNotes
 	seed         int64
 	options      Options
-	wordings     sync.Map // icd.Code → *wording
+	wordings     memo.Map[icd.Code, *wording]
 }
 
 // New returns a Generator that asks model.

@@ -31,10 +31,9 @@ type wording struct {
 	siblings func() []icd.Code
 }
 
-func (g *Generator) wording(code icd.Code) *wording {
-	if w, ok := g.wordings.Load(code); ok {
-		return w.(*wording)
-	}
+func (g *Generator) wording(code icd.Code) *wording { return g.wordings.Get(code, g.newWording) }
+
+func (g *Generator) newWording(code icd.Code) *wording {
 	title := g.table.Title(code)
 	w := &wording{sex: g.table.Sex(code), ageRule: ageRuleOf(code, title)}
 	w.name, w.residual = audit.Plain(title)
@@ -44,7 +43,6 @@ func (g *Generator) wording(code icd.Code) *wording {
 		})
 	})
 	w.siblings = sync.OnceValue(func() []icd.Code { return g.nearest(code, w.name) })
-	g.wordings.Store(code, w)
 	return w
 }
 

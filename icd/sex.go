@@ -1,6 +1,10 @@
 package icd
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/icdlab/icdlab/internal/wordmap"
+)
 
 // A Sex is the sex that a code presumes, if any.
 type Sex uint8
@@ -50,11 +54,11 @@ var sexRanges = map[System][]struct {
 
 // "Cervical" is absent because it is more often the neck, and "labia" is kept apart from "labial".
 var (
-	femaleWords = setOf(`female woman women ovary ovaries ovarian uterus uterine intrauterine cervix endometrium endometrial
+	femaleWords = wordmap.SetOf(`female woman women ovary ovaries ovarian uterus uterine intrauterine cervix endometrium endometrial
 		vagina vaginal vaginitis vaginismus vulva vulvar vulvitis vulvovaginal vulvovaginitis clitoris labia fallopian
 		hysterectomy pregnancy pregnant childbirth puerperal postpartum obstetric gestational
 		menopause menopausal postmenopausal premenopausal menstrual premenstrual gynecological`)
-	maleWords = setOf(`male prostate prostatic prostatitis testis testes testicle testicular orchitis epididymis epididymitis
+	maleWords = wordmap.SetOf(`male prostate prostatic prostatitis testis testes testicle testicular orchitis epididymis epididymitis
 		penis penile balanitis scrotum scrotal seminal spermatic deferens vasectomy circumcision erectile ejaculation`)
 )
 

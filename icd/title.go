@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/icdlab/icdlab/icd/internal/layout"
+	"github.com/icdlab/icdlab/internal/wordmap"
 )
 
 // ErrNoTitle is the one message for a code that [Table.Title] does not know.
@@ -76,17 +77,9 @@ func words(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
-func setOf(list string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(list) {
-		set[word] = true
-	}
-	return set
-}
-
 var (
-	connectors = setOf(", and at by due for from in into of on or to using via with without")
-	fillers    = setOf("other unspecified specified certain acute chronic")
+	connectors = wordmap.SetOf(", and at by due for from in into of on or to using via with without")
+	fillers    = wordmap.SetOf("other unspecified specified certain acute chronic")
 )
 
 // sharedWords returns what PCS titles have in common: their opening words, and

@@ -159,16 +159,13 @@ func (m *matcher) knownSide(p *place, phrase positions) int {
 func (m *matcher) cached(cache *atomic.Pointer[place], code icd.Code) *place {
 	p := cache.Load()
 	if p == nil {
-		p = m.place(code)
+		p = m.ix.places.Get(code, m.newPlace)
 		cache.Store(p)
 	}
 	return p
 }
 
-func (m *matcher) place(code icd.Code) *place {
-	if p, ok := m.ix.places.Load(code); ok {
-		return p.(*place)
-	}
+func (m *matcher) newPlace(code icd.Code) *place {
 	table := m.ix.table
 	p := m.branchesOf(code)
 	if parent, ok := table.Parent(code); ok && parent.WellFormed() && !isPCS(code) && isUnspecified(table.Title(code)) {
@@ -185,7 +182,6 @@ func (m *matcher) place(code icd.Code) *place {
 			}
 		}
 	}
-	m.ix.places.Store(code, p)
 	return p
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/memo"
 )
 
 // Options add to what an [Index] knows, or narrow it. The zero value is usable.
@@ -46,9 +47,9 @@ type Index struct {
 	pregnancy, newborn, familyHistory []concept
 
 	matchers sync.Pool
-	places   sync.Map                // icd.Code → *place
+	places   memo.Map[icd.Code, *place]
 	starts   []atomic.Pointer[place] // by term
-	profiles sync.Map                // icd.Code → *profile
+	profiles memo.Map[icd.Code, *profile]
 	byFamily func() map[icd.Code][]icd.Term
 }
 

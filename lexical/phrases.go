@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/wordmap"
 )
 
 // Phrases returns the ways in which a clinician might write code, everyday ones
@@ -74,8 +75,8 @@ func groupByFamily(lists ...[]icd.Term) map[icd.Code][]icd.Term {
 var (
 	codingTails = strings.NewReplacer(", unspecified organism", "", ", unspecified site", "", ", site unspecified", "",
 		", site not specified", "", ", unspecified type", "", ", unspecified", "", " NOS", "", "Unspecified ", "", ", uncomplicated", "", ", initial encounter", "")
-	codingWords  = setOf("unspecified specified other nec nos elsewhere classified or without condition conditions any see")
-	prepositions = setOf("of in with due to by from for at following during on")
+	codingWords  = wordmap.SetOf("unspecified specified other nec nos elsewhere classified or without condition conditions any see")
+	prepositions = wordmap.SetOf("of in with due to by from for at following during on")
 )
 
 // readable turns a title, a term or a short index path into a phrase, or returns "".

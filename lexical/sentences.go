@@ -3,6 +3,8 @@ package lexical
 import (
 	"strings"
 	"unicode"
+
+	"github.com/icdlab/icdlab/internal/wordmap"
 )
 
 // Sentences returns the ranges of text's sentences, without the space around
@@ -79,7 +81,7 @@ func endsSentence(before, after string) bool {
 	return len(word) > 6 || !shortForms[strings.ToLower(word)]
 }
 
-var shortForms = setOf("dr drs mr mrs prof st vs approx fig pt cf staph strep")
+var shortForms = wordmap.SetOf("dr drs mr mrs prof st vs approx fig pt cf staph strep")
 
 func lastWord(text string) string {
 	i := len(text)
@@ -111,7 +113,7 @@ func wrapped(line, rest string) bool {
 	return len(line) <= widestPage && len(next) > 1 && isUpper(next[1]) && !strings.Contains(next, ":")
 }
 
-var danglingWords = setOf("of or and nor with without for to the an in on by no not any was were is are has had denies denied")
+var danglingWords = wordmap.SetOf("of or and nor with without for to the an in on by no not any was were is are has had denies denied")
 
 // listMarker returns the length of the bullet or number that starts line, or 0.
 func listMarker(line string) int {

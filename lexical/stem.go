@@ -3,6 +3,8 @@ package lexical
 import (
 	"slices"
 	"strings"
+
+	"github.com/icdlab/icdlab/internal/wordmap"
 )
 
 // Stem reduces a lower-case word to a form that it shares with its plural, its
@@ -98,7 +100,7 @@ var endings = []struct {
 }
 
 // unstemmed words would otherwise meet a word of another meaning.
-var unstemmed = setOf(`aids herpes rabies scabies caries measles mumps rickets shingles hives piles lens feces
+var unstemmed = wordmap.SetOf(`aids herpes rabies scabies caries measles mumps rickets shingles hives piles lens feces
 	septic organic organism general genital terminal oral plane plate platelet mania cholera plague sprue stroke
 	status stasis state station cervical manual medial media median typhus lupus tetanus colic colony
 	tension pressure affective infantile positive position primary secondary dental mental menses cornea
@@ -111,11 +113,3 @@ func namesCondition(form string) bool {
 }
 
 var conditionEndings = strings.Fields("itis osis iasis oma ia pathy ism cele megaly rrhea rrhage lysis ectasis schisis trophy")
-
-func setOf(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}

@@ -28,7 +28,7 @@ func (ix *Index) Support(text string, codes []icd.Code) []Support {
 	ix.match(text, func(m *matcher) {
 		if profiles == nil {
 			for _, code := range codes {
-				profiles = append(profiles, m.profile(code))
+				profiles = append(profiles, ix.profiles.Get(code, m.newProfile))
 			}
 		}
 		for i, p := range profiles {
@@ -55,11 +55,8 @@ type profile struct {
 	manner       manner
 }
 
-func (m *matcher) profile(code icd.Code) *profile {
+func (m *matcher) newProfile(code icd.Code) *profile {
 	ix := m.ix
-	if p, ok := ix.profiles.Load(code); ok {
-		return p.(*profile)
-	}
 	p := &profile{code: code, family: code.Family(), stem: essence(code)}
 	p.manner = ix.mannerOf(code, p.stem)
 	titled := code
@@ -87,7 +84,6 @@ func (m *matcher) profile(code icd.Code) *profile {
 			}
 		}
 	}
-	ix.profiles.Store(code, p)
 	return p
 }
 

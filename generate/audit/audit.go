@@ -6,10 +6,10 @@ package audit
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/memo"
 	"github.com/icdlab/icdlab/lexical"
 )
 
@@ -22,7 +22,7 @@ func Backs(verdict corpus.Verdict) bool {
 type Auditor struct {
 	table *icd.Table
 	index *lexical.Index
-	known sync.Map // icd.Code → *title
+	known memo.Map[icd.Code, *title]
 }
 
 // New returns an Auditor that reads notes with index, which must be of table.
@@ -31,11 +31,7 @@ func New(table *icd.Table, index *lexical.Index) *Auditor {
 }
 
 func (a *Auditor) title(code icd.Code) *title {
-	t, ok := a.known.Load(code)
-	if !ok {
-		t, _ = a.known.LoadOrStore(code, newTitle(a.table.Title(code)))
-	}
-	return t.(*title)
+	return a.known.Get(code, func(code icd.Code) *title { return newTitle(a.table.Title(code)) })
 }
 
 // titles are those of one note's labels, in their order.

@@ -7,29 +7,22 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/icdlab/icdlab/internal/wordmap"
 	"github.com/icdlab/icdlab/lexical"
 )
 
-func wordSet(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
-
 var (
 	// links end a noun phrase's head, and carry no meaning of their own.
-	links = wordSet("a an the of in on at to with without from for by due and or")
+	links = wordmap.SetOf("a an the of in on at to with without from for by due and or")
 	// followers can stand after a whole noun phrase. Before another noun, a mention is only part of a name.
-	followers = wordSet(`as after although are because before but can could despite did do does during had has have however if is
+	followers = wordmap.SetOf(`as after although are because before but can could despite did do does during had has have however if is
 		may might nor over requiring secondary several since than that though throughout under until upon was were when where which
 		while who will would within about again also became began two three four five six`)
 	// openers can stand before any name of a condition, as "sinus" or "cervical" can't.
-	openers = wordSet(`any some his her their this these no mild moderate severe marked significant slight intense new known recurrent
+	openers = wordmap.SetOf(`any some his her their this these no mild moderate severe marked significant slight intense new known recurrent
 		persistent progressive occasional previous include includes shows reveals presents present reports suffers develop`)
 	// nounsLikeAdjectives end as adjectives and participles do.
-	nounsLikeAdjectives = wordSet("colic tic withdrawal removal bleed nosebleed")
+	nounsLikeAdjectives = wordmap.SetOf("colic tic withdrawal removal bleed nosebleed")
 	// opposites are qualities of which one condition has at most one.
 	opposites = [][]string{
 		{"left", "right", "bilateral", "both"}, {"acute", "chronic"}, {"mild", "moderate", "severe"}, {"upper", "lower"},

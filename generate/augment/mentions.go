@@ -6,6 +6,7 @@ import (
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/memo"
 	"github.com/icdlab/icdlab/lexical"
 )
 
@@ -25,8 +26,8 @@ type reader struct {
 	table    *icd.Table
 	spans    *Spans
 	included func() map[naming]bool
-	// These remember the results of wordingsOf, namesOnly and synonymsOf.
-	wordings, named, synonyms sync.Map
+	wordings memo.Map[icd.Code, *wordings]
+	usages   memo.Map[naming, usage]
 }
 
 func newReader(job Job) (_ *reader, err error) {
@@ -48,7 +49,7 @@ func (r *reader) mentions(record corpus.Record) (found []mention, err error) {
 			code := record.Codes[i]
 			for _, m := range support.Own {
 				affirmed := m.Context == lexical.Affirmed
-				found = append(found, mention{m.Span, code, affirmed, affirmed && m.Score >= lexical.Likely && r.namesOnly(code, m.In(record.Text))})
+				found = append(found, mention{m.Span, code, affirmed, affirmed && m.Score >= lexical.Likely && r.usageOf(code, m.In(record.Text)).wholeName})
 			}
 		}
 	}

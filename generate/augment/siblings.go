@@ -8,11 +8,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/generate/sample"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/memo"
 	"github.com/icdlab/icdlab/internal/seeded"
 )
 
@@ -37,7 +37,7 @@ type swapper struct {
 	*run
 	reader  *reader
 	checker *sample.Checker
-	tiers   sync.Map // icd.Code to [][]icd.Code
+	tiers   memo.Map[icd.Code, [][]icd.Code]
 }
 
 func (s *swapper) vagueness(code icd.Code) int {
@@ -56,27 +56,25 @@ func (s *swapper) refines(sibling, vague icd.Code) bool {
 }
 
 // tiersOf returns the codes that could replace code, in groups of equal merit, the best first.
-func (s *swapper) tiersOf(code icd.Code) [][]icd.Code {
-	if known, ok := s.tiers.Load(code); ok {
-		return known.([][]icd.Code)
+func (s *swapper) tiersOf(code icd.Code) [][]icd.Code { return s.tiers.Get(code, s.findTiers) }
+
+func (s *swapper) findTiers(code icd.Code) (tiers [][]icd.Code) {
+	if !code.WellFormed() || !sample.Unspecified(s.Table, code) {
+		return nil
 	}
-	var tiers [][]icd.Code
-	if code.WellFormed() && sample.Unspecified(s.Table, code) {
-		// The nearest heading with any: pain in an unspecified joint becomes pain in a knee, and not a stiff one.
-		var siblings []icd.Code
-		for heading, ok := code, true; ok && len(siblings) == 0; heading, ok = heading.Shorter() {
-			siblings = slices.DeleteFunc(slices.Clone(s.Table.Leaves(heading)), func(c icd.Code) bool { return !s.refines(c, code) })
-		}
-		byRank := map[int][]icd.Code{}
-		for _, sibling := range siblings {
-			rank := s.rank(sibling)
-			byRank[rank] = append(byRank[rank], sibling)
-		}
-		for _, rank := range slices.Sorted(maps.Keys(byRank)) {
-			tiers = append(tiers, byRank[rank])
-		}
+	// The nearest heading with any: pain in an unspecified joint becomes pain in a knee, and not a stiff one.
+	var siblings []icd.Code
+	for heading, ok := code, true; ok && len(siblings) == 0; heading, ok = heading.Shorter() {
+		siblings = slices.DeleteFunc(slices.Clone(s.Table.Leaves(heading)), func(c icd.Code) bool { return !s.refines(c, code) })
 	}
-	s.tiers.Store(code, tiers)
+	byRank := map[int][]icd.Code{}
+	for _, sibling := range siblings {
+		rank := s.rank(sibling)
+		byRank[rank] = append(byRank[rank], sibling)
+	}
+	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
+		tiers = append(tiers, byRank[rank])
+	}
 	return tiers
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/files"
+	"github.com/icdlab/icdlab/internal/wordmap"
 	"github.com/icdlab/icdlab/lexical"
 )
 
@@ -47,9 +48,9 @@ var spanColumns = map[string][]string{
 
 // affirming holds, for each column with a judgement of the linker, the values that leave a mention the patient's.
 var affirming = map[string]map[string]bool{
-	"status": wordSet("affirmed confirmed"), "presence": wordSet("true present 1"),
-	"negation": wordSet("false no 0 affirmed"), "negated": wordSet("false no 0"),
-	"subject": wordSet("patient"), "experiencer": wordSet("patient"),
+	"status": wordmap.SetOf("affirmed confirmed"), "presence": wordmap.SetOf("true present 1"),
+	"negation": wordmap.SetOf("false no 0 affirmed"), "negated": wordmap.SetOf("false no 0"),
+	"subject": wordmap.SetOf("patient"), "experiencer": wordmap.SetOf("patient"),
 }
 
 // ReadSpans reads a CSV or TSV table with a row for each mention: the record's id,

@@ -60,12 +60,11 @@ func (r *reader) confidence(text string, code icd.Code) (score float64) {
 	return score
 }
 
-// wordingsOf sifts the terms of code for its names. The publishers also list what is
+func (r *reader) wordingsOf(code icd.Code) *wordings { return r.wordings.Get(code, r.siftWordings) }
+
+// siftWordings sifts the terms of code for its names. The publishers also list what is
 // merely coded there, and "drug-induced myoclonus" is no synonym of "myoclonus".
-func (r *reader) wordingsOf(code icd.Code) *wordings {
-	if known, ok := r.wordings.Load(code); ok {
-		return known.(*wordings)
-	}
+func (r *reader) siftWordings(code icd.Code) *wordings {
 	w := &wordings{title: r.conceptsOf(r.table.Title(code)), titleWords: newPhrase(r.table.Title(code))}
 	var texts []string
 	if code.Revision() != icd.ICD10 || code.Kind() != icd.Procedure { // no clinician writes as ICD-10-PCS does
@@ -101,7 +100,6 @@ func (r *reader) wordingsOf(code icd.Code) *wordings {
 			}
 		}
 	}
-	r.wordings.Store(code, w)
 	return w
 }
 
@@ -124,13 +122,29 @@ func variantsOf(text string) (variants []string) {
 	return variants
 }
 
+// A usage is what may become of the words in which a note names a code.
+type usage struct {
+	// wholeName says that they are a whole name of the code, and say nothing more that a swap would lose.
+	wholeName bool
+	synonyms  func() []phrase
+}
+
+func (r *reader) usageOf(code icd.Code, words string) usage {
+	// Cloned, or the key would keep its whole note alive.
+	return r.usages.Get(naming{code, strings.Clone(words)}, func(n naming) usage {
+		w, said := r.wordingsOf(n.code), r.conceptsOf(n.words)
+		holds := func(name concepts) bool { return name.within(said) && said.within(slices.Concat(name, w.title)) }
+		return usage{
+			wholeName: !strings.ContainsAny(n.words, ",;:()") && newPhrase(n.words).isNoun() && slices.ContainsFunc(w.names, holds),
+			synonyms:  sync.OnceValue(func() []phrase { return r.synonymsOf(n.code, n.words, said) }),
+		}
+	})
+}
+
 // synonymsOf returns the phrases of code that leave the facts as words has them. Another term of
 // the code is not enough: "flank pain" and "abdominal cramps" share a code, and differ.
-func (r *reader) synonymsOf(code icd.Code, words string) (synonyms []phrase) {
-	if known, ok := r.synonyms.Load(naming{code, words}); ok {
-		return known.([]phrase)
-	}
-	w, said, variants := r.wordingsOf(code), r.conceptsOf(words), variantsOf(strings.ToLower(words))
+func (r *reader) synonymsOf(code icd.Code, words string, said concepts) (synonyms []phrase) {
+	w, variants := r.wordingsOf(code), variantsOf(strings.ToLower(words))
 	if isAbbreviation(words) {
 		variants = variantsOf(words)
 	}
@@ -144,7 +158,6 @@ func (r *reader) synonymsOf(code icd.Code, words string) (synonyms []phrase) {
 			synonyms = append(synonyms, p)
 		}
 	}
-	r.synonyms.Store(naming{code, strings.Clone(words)}, synonyms)
 	return synonyms
 }
 
@@ -164,17 +177,4 @@ func inclusionTerms(table *icd.Table) map[naming]bool {
 		}
 	}
 	return included
-}
-
-// namesOnly reports whether words are a whole name of code, and say nothing more that a swap would lose.
-func (r *reader) namesOnly(code icd.Code, words string) bool {
-	if known, ok := r.named.Load(naming{code, words}); ok {
-		return known.(bool)
-	}
-	w, said := r.wordingsOf(code), r.conceptsOf(words)
-	answer := !strings.ContainsAny(words, ",;:()") && newPhrase(words).isNoun() && slices.ContainsFunc(w.names, func(name concepts) bool {
-		return name.within(said) && said.within(slices.Concat(name, w.title))
-	})
-	r.named.Store(naming{code, strings.Clone(words)}, answer)
-	return answer
 }

@@ -3,17 +3,17 @@ package sample
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/memo"
 )
 
 // A Checker tells which codes one patient can't have together, by Excludes1 or
 // by sex. It asks the table each question once, and is safe for concurrent use.
 type Checker struct {
-	table  *icd.Table
-	traits sync.Map // icd.Code to *traits
-	pairs  sync.Map // [2]*traits to whether Excludes1 rules them out
+	table    *icd.Table
+	traits   memo.Map[icd.Code, *traits]
+	excluded memo.Map[[2]*traits, bool]
 }
 
 // NewChecker returns a Checker for the codes of table.
@@ -48,10 +48,9 @@ type traits struct {
 	names [zones]bool
 }
 
-func (c *Checker) traitsOf(code icd.Code) *traits {
-	if known, ok := c.traits.Load(code); ok {
-		return known.(*traits)
-	}
+func (c *Checker) traitsOf(code icd.Code) *traits { return c.traits.Get(code, c.newTraits) }
+
+func (c *Checker) newTraits(code icd.Code) *traits {
 	t := &traits{code: code, sex: c.table.Sex(code), zone: zoneOf(code.String())}
 	for _, note := range c.table.Excludes1(code) {
 		for _, ref := range note.Refs {
@@ -61,7 +60,6 @@ func (c *Checker) traitsOf(code icd.Code) *traits {
 			}
 		}
 	}
-	c.traits.Store(code, t)
 	return t
 }
 
@@ -72,12 +70,7 @@ func (c *Checker) conflict(a, b *traits) bool {
 	if !a.names[b.zone] && !b.names[a.zone] {
 		return false
 	}
-	answer, known := c.pairs.Load([2]*traits{a, b})
-	if !known {
-		answer = c.table.Conflict(a.code, b.code)
-		c.pairs.Store([2]*traits{a, b}, answer)
-	}
-	return answer.(bool)
+	return c.excluded.Get([2]*traits{a, b}, func([2]*traits) bool { return c.table.Conflict(a.code, b.code) })
 }
 
 // admit takes candidates in order, up to limit unless that is 0. It passes

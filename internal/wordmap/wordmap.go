@@ -1,5 +1,5 @@
-// Package wordmap numbers codes and ids. Reading a corpus looks up millions of
-// them, and a Go map keyed by strings would take most of that time.
+// Package wordmap looks up words, codes and ids. Reading a corpus looks up millions
+// of codes, and a Go map keyed by strings would take most of that time.
 package wordmap
 
 import (

@@ -2,9 +2,9 @@ package lexcoder
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/memo"
 )
 
 // A corpus may carry an ancestor where the table has a longer code: it is older
@@ -34,13 +34,12 @@ type ancestor struct {
 
 type lineages struct {
 	table *icd.Table
-	known sync.Map // icd.Code → *lineage
+	known memo.Map[icd.Code, *lineage]
 }
 
-func (ls *lineages) of(code icd.Code) *lineage {
-	if l, ok := ls.known.Load(code); ok {
-		return l.(*lineage)
-	}
+func (ls *lineages) of(code icd.Code) *lineage { return ls.known.Get(code, ls.trace) }
+
+func (ls *lineages) trace(code icd.Code) *lineage {
 	listed, billable := ls.table.Years(code)
 	l := &lineage{firstYear: int(listed.First), lastYear: int(billable.Last)}
 	const withEncounter, operation = len("S72.001A"), len("0DTJ")
@@ -56,7 +55,6 @@ func (ls *lineages) of(code icd.Code) *lineage {
 			l.ancestors = append(l.ancestors, ancestor{a, innerNode})
 		}
 	}
-	ls.known.Store(code, l)
 	return l
 }
 

@@ -5,15 +5,15 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/memo"
 )
 
 // rules are the coding conventions that hold between the codes of one note.
 type rules struct {
 	table    *icd.Table
-	profiles sync.Map // icd.Code → *profile
+	profiles memo.Map[icd.Code, *profile]
 }
 
 // What is left of the score of a code that a convention drops. It still ranks, under the threshold.
@@ -36,7 +36,7 @@ func (r *rules) apply(candidates []candidate, allowed func(icd.Code) bool) {
 	rivals := make([]rival, 0, len(candidates))
 	for i := range candidates {
 		if c := &candidates[i]; c.score >= defaultThreshold && allowed(c.code) {
-			rivals = append(rivals, rival{c, r.profile(c.code)})
+			rivals = append(rivals, rival{c, r.profiles.Get(c.code, r.newProfile)})
 		}
 	}
 	byScore := func(a, b rival) int { return cmp.Compare(b.score, a.score) }
@@ -96,12 +96,7 @@ func (r *rules) markExcluded(rivals []rival) {
 }
 
 func (r *rules) conflict(a, b rival) bool {
-	known, ok := a.conflicts.Load(b.profile)
-	if !ok {
-		known = r.table.Conflict(a.code, b.code)
-		a.conflicts.Store(b.profile, known)
-	}
-	return known.(bool)
+	return a.conflicts.Get(b.profile, func(*profile) bool { return r.table.Conflict(a.code, b.code) })
 }
 
 // A profile is what the rules need to know of a code.
@@ -112,7 +107,7 @@ type profile struct {
 	// letters and ranges hold the categories that the code's Excludes1 notes name. They spare most pairs the full test.
 	letters   uint64
 	ranges    [][2]uint32
-	conflicts sync.Map // *profile → bool
+	conflicts memo.Map[*profile, bool]
 }
 
 // category turns the first three characters of a code or a prefix into a number of the same order.
@@ -127,10 +122,7 @@ func (p *profile) reaches(category uint32) bool {
 		slices.ContainsFunc(p.ranges, func(span [2]uint32) bool { return span[0] <= category && category <= span[1] })
 }
 
-func (r *rules) profile(code icd.Code) *profile {
-	if known, ok := r.profiles.Load(code); ok {
-		return known.(*profile)
-	}
+func (r *rules) newProfile(code icd.Code) *profile {
 	title := r.table.Title(code)
 	p := &profile{category: category(code.String()), residual: strings.Contains(title, "nspecified") || strings.Contains(title, "not elsewhere classified")}
 	for _, note := range r.table.Excludes1(code) {
@@ -143,6 +135,5 @@ func (r *rules) profile(code icd.Code) *profile {
 			}
 		}
 	}
-	known, _ := r.profiles.LoadOrStore(code, p)
-	return known.(*profile)
+	return p
 }
