@@ -98,13 +98,7 @@ func (in *scoringInputs) options(ctx context.Context, predictions ...string) (op
 
 // read streams a file until the user interrupts.
 func (in *scoringInputs) read(path string, options corpus.ReadOptions) corpus.Records {
-	return func(yield func(corpus.Record, error) bool) {
-		for record, err := range table.Read(path, options) {
-			if err = cmp.Or(err, in.ctx.Err()); !yield(record, err) || err != nil {
-				return
-			}
-		}
-	}
+	return corpus.Until(in.ctx, table.Read(path, options))
 }
 
 func (in *scoringInputs) gold() corpus.Records { return in.read(in.goldPath, in.reading) }
