@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -62,6 +63,9 @@ func Main() int {
 
 	a := &app{cfg: pipeline.DefaultConfig(), stdout: os.Stdout, stderr: os.Stderr}
 	root := a.rootCommand()
+	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) { // other commands need not pay for it
+		completeFlags(root)
+	}
 	// Cobra does not mark its own errors, but it gives them all before a command starts.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
