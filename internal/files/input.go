@@ -72,8 +72,22 @@ func OpenAt(path string) (*io.SectionReader, io.Closer, error) {
 		return nil, nil, err
 	}
 	defer unpacked.Close()
-	return keep(path, unpacked)
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	limit := MaxUnpacked(info.Size(), 1<<30)
+	kept, closer, err := keep(path, io.LimitReader(unpacked, limit+1))
+	if err == nil && kept.Size() > limit {
+		closer.Close()
+		return nil, nil, fmt.Errorf("%s unpacks to over %d MB; unpack it first, if it is the right file", path, limit>>20)
+	}
+	return kept, closer, err
 }
+
+// MaxUnpacked returns how far a file of the given size may grow when it must be
+// unpacked whole: a hundredfold, which no real table nears, or else to least.
+func MaxUnpacked(size, least int64) int64 { return max(100*size, least) }
 
 // pipes holds what was read from each input that can't be read twice.
 var pipes = struct {
@@ -82,18 +96,27 @@ var pipes = struct {
 }{kept: map[string]*io.SectionReader{}}
 
 func openRaw(path string) (*io.SectionReader, io.Closer, error) {
-	if info, err := os.Stat(path); path != Standard && (err != nil || info.Mode().IsRegular()) {
-		file, err := os.Open(path)
-		if err == nil {
-			info, err = file.Stat()
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		return io.NewSectionReader(file, 0, info.Size()), file, nil
-	} else if path != Standard && info.IsDir() {
-		return nil, nil, fmt.Errorf("%s is a folder; name a file to read", path)
+	if path == Standard {
+		return openPipe(path)
 	}
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		return nil, nil, fmt.Errorf("%s is a folder; name a file to read", path)
+	} else if err == nil && !info.Mode().IsRegular() {
+		return openPipe(path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	if info, err = file.Stat(); err != nil {
+		file.Close()
+		return nil, nil, err
+	}
+	return io.NewSectionReader(file, 0, info.Size()), file, nil
+}
+
+func openPipe(path string) (*io.SectionReader, io.Closer, error) {
 	pipes.Lock()
 	defer pipes.Unlock()
 	kept, err := pipes.kept[path], error(nil)

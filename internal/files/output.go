@@ -2,7 +2,6 @@ package files
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -17,10 +16,14 @@ import (
 type Output struct {
 	*bufio.Writer
 	path       string
-	temporary  *os.File
+	file       stagingFile
 	compressor io.WriteCloser
-	// streamed marks standard output, a pipe or a device, which a rename must not replace.
-	streamed bool
+}
+
+// A stagingFile holds an output until it is whole.
+type stagingFile interface {
+	io.WriteCloser
+	replace(path string) error
 }
 
 // Create starts the file at path, with its folders, compressed if path ends in
@@ -33,17 +36,16 @@ func Create(path string) (*Output, error) {
 	if err == nil && info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder; name a file to write", path)
 	}
-	out := &Output{path: path, streamed: path == Standard || err == nil && !info.Mode().IsRegular()}
-	folder := filepath.Dir(path)
-	if out.streamed {
-		folder = os.TempDir()
-	} else if err := os.MkdirAll(folder, 0o700); err != nil {
-		return nil, err
+	out := &Output{path: path}
+	if path == Standard || err == nil && !info.Mode().IsRegular() {
+		out.file, err = newHeldStream()
+	} else {
+		out.file, err = newDraft(path)
 	}
-	if out.temporary, err = os.CreateTemp(folder, "."+filepath.Base(path)+".*.part"); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("can't write %s: %w", path, err)
 	}
-	var sink io.Writer = out.temporary
+	var sink io.Writer = out.file
 	switch extension(path) {
 	case ".gz":
 		out.compressor = gzip.NewWriter(sink)
@@ -68,12 +70,8 @@ func (o *Output) Commit() error {
 	if err == nil && o.compressor != nil {
 		err = o.compressor.Close()
 	}
-	if err == nil && o.streamed {
-		err = o.stream()
-	} else if err == nil {
-		if err = errors.Join(o.temporary.Sync(), o.temporary.Close()); err == nil {
-			err = os.Rename(o.temporary.Name(), o.path)
-		}
+	if err == nil {
+		err = o.file.replace(o.path)
 	}
 	if err != nil {
 		return fmt.Errorf("can't write %s: %w", o.path, err)
@@ -81,25 +79,8 @@ func (o *Output) Commit() error {
 	return nil
 }
 
-func (o *Output) stream() (err error) {
-	target := os.Stdout
-	if o.path != Standard {
-		if target, err = os.OpenFile(o.path, os.O_WRONLY, 0); err != nil {
-			return err
-		}
-		defer target.Close()
-	}
-	if _, err = o.temporary.Seek(0, io.SeekStart); err == nil {
-		_, err = io.Copy(target, o.temporary)
-	}
-	return err
-}
-
 // Discard drops the file unless it was committed.
-func (o *Output) Discard() {
-	o.temporary.Close()
-	os.Remove(o.temporary.Name())
-}
+func (o *Output) Discard() { o.file.Close() }
 
 // Write creates the file at path from what fill writes, or nothing if fill fails.
 func Write(path string, fill func(io.Writer) error) error {

@@ -13,7 +13,7 @@ const spoolMemory = 16 << 20
 // no name, so no note is left behind even if the process is killed.
 type Spool struct {
 	folder  string
-	file    *os.File
+	file    *temporary
 	flushed int64
 	pending []byte
 }
@@ -75,17 +75,5 @@ func (s *Spool) Read(buffer []byte, extent Extent) ([]byte, error) {
 func (s *Spool) Close() {
 	if s.file != nil {
 		s.file.Close()
-		os.Remove(s.file.Name()) // for systems that can't remove an open file
 	}
-}
-
-func nameless(folder string) (*os.File, error) {
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return nil, err
-	}
-	file, err := os.CreateTemp(folder, ".icdlab-*")
-	if err == nil {
-		os.Remove(file.Name())
-	}
-	return file, err
 }

@@ -4,26 +4,36 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"unsafe"
 )
 
 // MaxTextBytes limits the files that are read whole: configs, templates and single replies.
 const MaxTextBytes = 16 << 20
 
 // ReadText returns the whole text at path.
-func ReadText(path string) (string, error) {
+func ReadText(path string) (string, error) { return ReadTextUpTo(path, MaxTextBytes) }
+
+// ReadTextUpTo is [ReadText] with another limit, a whole number of megabytes.
+func ReadTextUpTo(path string, maxBytes int) (string, error) {
 	file, err := OpenText(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, MaxTextBytes+1))
+	text, err := ReadAll(file, maxBytes)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	if len(text) > MaxTextBytes {
-		return "", fmt.Errorf("%s is over %d MB; is it the right file?", path, MaxTextBytes>>20)
+	return text, nil
+}
+
+// ReadAll returns what is left of r, unless that is over maxBytes.
+func ReadAll(r io.Reader, maxBytes int) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(r, int64(maxBytes)+1))
+	if err == nil && len(text) > maxBytes {
+		return "", fmt.Errorf("the file is over %d MB; is it the right one?", maxBytes>>20)
 	}
-	return string(text), nil
+	return unsafe.String(unsafe.SliceData(text), len(text)), err // nothing else holds text, and a copy would double its cost
 }
 
 // WriteText creates the file at path with the given text.

@@ -1,0 +1,110 @@
+package files
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/icdlab/icdlab/internal/digits"
+)
+
+// A temporary is a file that goes when it is closed, unless it was renamed.
+type temporary struct {
+	*os.File
+	named bool
+}
+
+// nameless creates a file that leaves nothing behind even if the process is
+// killed, on systems that can remove an open file.
+func nameless(folder string) (*temporary, error) {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(folder, ".icdlab-*")
+	if err != nil {
+		return nil, err
+	}
+	return &temporary{file, os.Remove(file.Name()) != nil}, nil
+}
+
+func (t *temporary) Close() error {
+	err := t.File.Close()
+	if t.named {
+		os.Remove(t.Name())
+	}
+	return err
+}
+
+// A draft is a hidden file beside an output, which replaces it when it is whole.
+type draft struct {
+	temporary
+	unsynced int
+	syncs    errgroup.Group
+}
+
+const draftSuffix = ".part"
+
+// newDraft also clears the drafts of path that killed runs left, since they may hold notes.
+func newDraft(path string) (*draft, error) {
+	folder, prefix := filepath.Dir(path), "."+filepath.Base(path)+"."
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	entries, _ := os.ReadDir(folder) // a folder may be writable and not readable
+	for _, entry := range entries {
+		rest, isOurs := strings.CutPrefix(entry.Name(), prefix)
+		number, isDraft := strings.CutSuffix(rest, draftSuffix)
+		if isOurs && isDraft && digits.All(number) && entry.Type().IsRegular() {
+			removeUnclaimed(filepath.Join(folder, entry.Name()))
+		}
+	}
+	file, err := createClaimed(folder, prefix+"*"+draftSuffix)
+	if err != nil {
+		return nil, err
+	}
+	d := &draft{temporary: temporary{file, true}}
+	d.syncs.SetLimit(1)
+	return d, nil
+}
+
+// Write sends a large file to the disk as it grows, so that replace has little to wait for.
+func (d *draft) Write(p []byte) (int, error) {
+	const syncEvery = 32 << 20
+	if d.unsynced += len(p); d.unsynced > syncEvery && d.syncs.TryGo(d.Sync) {
+		d.unsynced = 0
+	}
+	return d.File.Write(p)
+}
+
+func (d *draft) replace(path string) error {
+	if err := errors.Join(d.syncs.Wait(), d.Sync()); err != nil {
+		return err
+	}
+	return renameClaimed(d.File, path)
+}
+
+// A heldStream is the output for standard output, a pipe or a device, which a rename must not replace.
+type heldStream struct{ *temporary }
+
+func newHeldStream() (heldStream, error) {
+	file, err := nameless(os.TempDir())
+	return heldStream{file}, err
+}
+
+func (h heldStream) replace(path string) (err error) {
+	target := os.Stdout
+	if path != Standard {
+		if target, err = os.OpenFile(path, os.O_WRONLY, 0); err != nil {
+			return err
+		}
+		defer target.Close()
+	}
+	if _, err = h.Seek(0, io.SeekStart); err == nil {
+		_, err = io.Copy(target, h.File)
+	}
+	return err
+}
