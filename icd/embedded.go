@@ -23,8 +23,8 @@ var embedded = sync.OnceValue(func() map[Revision]*Table {
 	tables := map[Revision]*Table{}
 	for _, revision := range []Revision{ICD9, ICD10} {
 		e := newEdition(revision, embeddedName, nil)
-		for kind, part := range e.parts {
-			part.tree = sync.OnceValue(func() *tree { return embeddedTree(System{revision, kind}) })
+		for _, kind := range AnyKind.kinds() {
+			e.parts[kind].tree = sync.OnceValue(func() *tree { return embeddedTree(System{revision, kind}) })
 		}
 		e.excludes = sync.OnceValue(func() map[string][]Exclusion { return must(e.source.exclusions()) })
 		tables[revision] = &Table{edition: e}
@@ -37,10 +37,10 @@ func Embedded(revision Revision) *Table { return embedded()[revision] }
 
 // newEdition returns an edition that still needs its trees and notes.
 func newEdition(revision Revision, name string, source source) *edition {
-	e := &edition{revision: revision, name: name, source: source, parts: map[Kind]*part{}}
+	e := &edition{revision: revision, name: name, source: source}
 	for _, kind := range AnyKind.kinds() {
 		system := System{revision, kind}
-		e.parts[kind] = &part{
+		e.parts[kind] = part{
 			terms: sync.OnceValues(func() ([]Term, error) { return source.terms(system) }),
 			gem:   sync.OnceValues(func() (map[string][]Mapping, error) { return source.gem(system) }),
 		}

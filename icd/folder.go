@@ -30,14 +30,7 @@ func (s source) read(bare string) (name, text string, err error) {
 		}
 		return bare, text, nil
 	}
-	file, err := files.OpenText(path)
-	if err != nil {
-		return path, "", err
-	}
-	defer file.Close()
-	if text, err = layout.ReadAll(file); err != nil {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
+	text, err = files.ReadTextUpTo(path, layout.MaxFileBytes)
 	return path, text, err
 }
 
@@ -54,9 +47,9 @@ func Open(dir string, revision Revision) (*Table, error) {
 	}
 	e := newEdition(revision, "", source)
 	var group errgroup.Group
-	for kind, part := range e.parts {
+	for _, kind := range AnyKind.kinds() {
 		group.Go(func() (err error) {
-			part.tree, err = source.tree(System{revision, kind})
+			e.parts[kind].tree, err = source.tree(System{revision, kind})
 			return err
 		})
 	}
@@ -98,7 +91,7 @@ func listFolder(dir string, revision Revision) (source, error) {
 	}
 	found, anyRevision := source{}, false
 	for _, entry := range entries {
-		name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"), ".zst")
+		name := strings.ToLower(files.Uncompressed(entry.Name()))
 		bare := strings.TrimSuffix(name, ".tsv")
 		if strings.HasPrefix(name, "d_icd_") {
 			bare = strings.TrimSuffix(name, ".csv")

@@ -90,6 +90,8 @@ func (s System) dictionaryTitles(text string) (map[Code]string, error) {
 			line, _ := reader.FieldPos(codeAt)
 			return nil, fmt.Errorf("line %d: %.20q is no %s %s code; use the file as downloaded", line, cells[codeAt], s.Revision, s.Kind)
 		}
-		titles[code] = cells[titleAt]
+		if titles[code] = cells[titleAt]; len(titles) > layout.MaxRows {
+			return nil, fmt.Errorf("the file lists over %d codes; use the file as downloaded", layout.MaxRows)
+		}
 	}
 }

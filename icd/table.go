@@ -20,7 +20,7 @@ type edition struct {
 	revision Revision
 	name     string
 	source   source
-	parts    map[Kind]*part
+	parts    [Procedure + 1]part // by Kind
 	excludes func() map[string][]Exclusion
 }
 

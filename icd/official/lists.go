@@ -13,7 +13,9 @@ import (
 func eachLine(text string, visit func(line string) error) error {
 	number, visited := 0, false
 	for line := range strings.Lines(text) {
-		number++
+		if number++; number > layout.MaxRows {
+			return fmt.Errorf("the file has over %d lines; use the file as published", layout.MaxRows)
+		}
 		if line = strings.TrimSpace(strings.TrimRight(line, "\x1a\r\n")); line == "" {
 			continue
 		}

@@ -104,7 +104,7 @@ func (b *Builder) readArchive(path string, year int) (inputs []Input, err error)
 // Read reads one published file, which it knows by its name and its start.
 func (b *Builder) Read(name string, r io.Reader, year int) (Input, error) {
 	input := Input{File: name}
-	text, err := layout.ReadAll(r)
+	text, err := files.ReadAll(r, layout.MaxFileBytes)
 	if err != nil {
 		return input, fmt.Errorf("%s: %w", name, err)
 	}

@@ -1,7 +1,6 @@
 package official
 
 import (
-	"encoding/xml"
 	"fmt"
 	"regexp"
 	"strings"
@@ -57,13 +56,6 @@ func (b *Builder) readTabular(text string, year int) error {
 				return err
 			}
 		}
-	}
-	return nil
-}
-
-func decodeXML(text string, into any) error {
-	if err := xml.NewDecoder(strings.NewReader(text)).Decode(into); err != nil {
-		return fmt.Errorf("%w; the file is cut off or damaged, so download it again", err)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/english"
@@ -19,6 +20,8 @@ import (
 // first search of that kind, and is safe for concurrent use.
 type Index struct {
 	kinds map[icd.Kind]func() (*postings, error)
+	// buildBoth builds the two kinds side by side.
+	buildBoth func()
 }
 
 // A Hit is a code that exists in the table's year. It may be a header or a PCS
@@ -33,10 +36,17 @@ type Hit struct {
 
 // New returns an index of table.
 func New(table *icd.Table) *Index {
-	index := &Index{map[icd.Kind]func() (*postings, error){}}
+	index := &Index{kinds: map[icd.Kind]func() (*postings, error){}}
 	for _, kind := range []icd.Kind{icd.Diagnosis, icd.Procedure} {
 		index.kinds[kind] = sync.OnceValues(func() (*postings, error) { return build(table, kind) })
 	}
+	index.buildBoth = sync.OnceFunc(func() {
+		var builds sync.WaitGroup
+		for _, load := range index.kinds {
+			builds.Go(func() { load() }) // Search gets the error
+		}
+		builds.Wait()
+	})
 	return index
 }
 
@@ -44,10 +54,20 @@ func New(table *icd.Table) *Index {
 // weigh more. It fails only if the table's terms can't be read.
 func (x *Index) Search(query string, kind icd.Kind, n int) ([]Hit, error) {
 	var stems []string
-	eachWord(query, func(word string) { stems = append(stems, stem(word)) })
+	for word := range strings.FieldsFuncSeq(query, endsWord) {
+		if stem := stem(word); stem != "" {
+			stems = append(stems, stem)
+		}
+	}
 	slices.Sort(stems)
 	stems = slices.Compact(stems)
 	hits := []Hit{}
+	if n <= 0 {
+		return hits, nil
+	}
+	if kind == icd.AnyKind {
+		x.buildBoth()
+	}
 	for indexed, load := range x.kinds {
 		if kind == icd.AnyKind || kind == indexed {
 			p, err := load()
@@ -58,10 +78,15 @@ func (x *Index) Search(query string, kind icd.Kind, n int) ([]Hit, error) {
 		}
 	}
 	slices.SortFunc(hits, better)
-	return hits[:min(max(n, 0), len(hits))], nil
+	return hits[:min(n, len(hits))], nil
 }
 
-func better(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), icd.Compare(a.Code, b.Code)) }
+func better(a, b Hit) int {
+	if a.Score != b.Score {
+		return cmp.Compare(b.Score, a.Score)
+	}
+	return icd.Compare(a.Code, b.Code)
+}
 
 // A wording is a title or a term.
 type wording struct {
@@ -98,16 +123,19 @@ func build(table *icd.Table, kind icd.Kind) (*postings, error) {
 		}
 		at := int32(len(p.wordings))
 		p.wordings = append(p.wordings, wording{code: code, text: text, prior: prior})
-		eachWord(text, func(word string) {
+		for word := range strings.FieldsFuncSeq(text, endsWord) {
 			id, known := wordIDs[word]
 			if !known {
 				id = p.id(stem(word))
 				wordIDs[word] = id
 			}
+			if id == ignored {
+				continue
+			}
 			if list := p.lists[id]; len(list) == 0 || list[len(list)-1] != at {
 				p.lists[id] = append(list, at)
 			}
-		})
+		}
 	}
 	for code := range table.All(kind) {
 		add(code, "", 1)
@@ -131,7 +159,13 @@ func build(table *icd.Table, kind icd.Kind) (*postings, error) {
 	return p, nil
 }
 
+// ignored is the id of the words that have no stem.
+const ignored = -1
+
 func (p *postings) id(stem string) int {
+	if stem == "" {
+		return ignored
+	}
 	id, known := p.ids[stem]
 	if !known {
 		id = len(p.lists)
@@ -167,47 +201,64 @@ func (p *postings) search(stems []string, n int) []Hit {
 			shared[at] += p.weights[id]
 		}
 	}
-	var best []Hit
+	best := ranking{n: n}
 	for _, at := range touched {
 		w := &p.wordings[at]
 		score := float64(w.prior*shared[at]/whole) * math.Sqrt(math.Sqrt(float64(shared[at]/w.weight)))
 		shared[at] = 0
 		// Rounding keeps the order the same on processors that round differently.
-		best = keep(best, Hit{w.code, math.Round(score*1e4) / 1e4, w.text}, n)
+		best.add(Hit{w.code, math.Round(score*1e4) / 1e4, w.text})
 	}
-	return best
+	best.trim()
+	return best.hits
 }
 
-// keep adds hit to the n best, which hold each code once.
-func keep(best []Hit, hit Hit, n int) []Hit {
-	if n <= 0 || len(best) == n && better(hit, best[n-1]) >= 0 {
-		return best
-	}
-	if i := slices.IndexFunc(best, func(h Hit) bool { return h.Code == hit.Code }); i >= 0 {
-		if best[i].Score >= hit.Score {
-			return best
-		}
-		best = slices.Delete(best, i, i+1)
-	}
-	at, _ := slices.BinarySearchFunc(best, hit, better)
-	best = slices.Insert(best, at, hit)
-	return best[:min(n, len(best))]
+// A ranking gathers the n best hits, with each code once.
+type ranking struct {
+	n    int
+	hits []Hit
+	// least is the score of the nth best so far.
+	least float64
 }
 
-// eachWord skips the words that only join others, and those that say that nothing more is known.
-func eachWord(text string, visit func(string)) {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		switch word {
-		case "an", "and", "by", "due", "for", "in", "nos", "of", "on", "or", "s", "the", "to", "unspecified":
-		case "ii":
-			visit("2")
-		default:
-			visit(word)
-		}
+func (r *ranking) add(hit Hit) {
+	if hit.Score < r.least {
+		return
+	}
+	if r.hits = append(r.hits, hit); len(r.hits)/2 > r.n {
+		r.trim()
 	}
 }
 
+// trim sorts the hits and keeps the best. Of a code's equal hits, the first stays.
+func (r *ranking) trim() {
+	slices.SortStableFunc(r.hits, better)
+	seen := make(map[icd.Code]bool, len(r.hits))
+	r.hits = slices.DeleteFunc(r.hits, func(hit Hit) bool {
+		repeat := seen[hit.Code]
+		seen[hit.Code] = true
+		return repeat
+	})
+	if len(r.hits) >= r.n {
+		r.hits, r.least = r.hits[:r.n], r.hits[r.n-1].Score
+	}
+}
+
+func endsWord(r rune) bool {
+	if r < utf8.RuneSelf { // nearly every rune, so worth a test that needs no table
+		return uint32((r|0x20)-'a') >= 26 && uint32(r-'0') >= 10
+	}
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+}
+
+// stem returns "" for the words that only join others, and those that say that nothing more is known.
 func stem(word string) string {
+	switch word = strings.ToLower(word); word {
+	case "an", "and", "by", "due", "for", "in", "nos", "of", "on", "or", "s", "the", "to", "unspecified":
+		return ""
+	case "ii":
+		return "2"
+	}
 	env := snowballstem.NewEnv(word)
 	english.Stem(env)
 	return env.Current()

@@ -3,6 +3,7 @@
 package layout
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -47,18 +48,13 @@ type Row struct {
 	Title               string
 }
 
-// maxFileBytes is twenty times the largest published table.
-const maxFileBytes = 256 << 20
+// MaxFileBytes is twenty times the largest published table.
+const MaxFileBytes = 256 << 20
 
-// ReadAll returns a table file's text.
-func ReadAll(r io.Reader) (string, error) {
-	var text strings.Builder
-	n, err := io.Copy(&text, io.LimitReader(r, maxFileBytes+1))
-	if err == nil && n > maxFileBytes {
-		err = fmt.Errorf("the file holds over %d MB, which no code table does", maxFileBytes>>20)
-	}
-	return text.String(), err
-}
+// MaxRows is ten times the rows of the largest published table.
+const MaxRows = 2_000_000
+
+const maxColumns = 1000
 
 // Scan calls visit with the named columns of each row of tab-separated text,
 // which has a header and no quoting. A name ending in "?" is optional.
@@ -67,14 +63,16 @@ func Scan(text string, columns []string, visit func(fields []string) error) erro
 	var places []int
 	var cells []string
 	fields := make([]string, len(columns))
-	number, width := 0, 0
+	number := 0
 	for line := range strings.Lines(text) {
-		number++
+		if number++; number > MaxRows {
+			return fmt.Errorf("the file has over %d lines, which no code table has", MaxRows)
+		}
 		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) == "" {
 			continue
 		}
 		if places == nil {
-			header := strings.Split(strings.ToLower(line), "\t")
+			header := strings.SplitN(strings.ToLower(line), "\t", maxColumns)
 			for _, column := range columns {
 				name, optional := strings.CutSuffix(column, "?")
 				place := slices.Index(header, name)
@@ -83,11 +81,14 @@ func Scan(text string, columns []string, visit func(fields []string) error) erro
 				}
 				places = append(places, place)
 			}
-			width = len(header)
+			cells = make([]string, len(header))
 			continue
 		}
-		if cells = slices.AppendSeq(cells[:0], strings.SplitSeq(line, "\t")); len(cells) != width {
-			return fmt.Errorf("line %d: %d columns where the header has %d; the file is cut off or damaged", number, len(cells), width)
+		if count := strings.Count(line, "\t") + 1; count != len(cells) {
+			return fmt.Errorf("line %d: %d columns where the header has %d; the file is cut off or damaged", number, count, len(cells))
+		}
+		for i := range cells {
+			cells[i], line, _ = strings.Cut(line, "\t")
 		}
 		for i, place := range places {
 			if place >= 0 {
@@ -99,7 +100,7 @@ func Scan(text string, columns []string, visit func(fields []string) error) erro
 		}
 	}
 	if places == nil {
-		return fmt.Errorf("the file is empty; copy or import it again")
+		return errors.New("the file is empty; copy or import it again")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"sort"
@@ -35,27 +36,30 @@ func Pack(rows []Row) (Nodes, []string, error) {
 	slices.SortFunc(rows, byCode)
 	packed := make([]byte, len(rows)*nodeWidth)
 	titles := make([]string, len(rows))
-	parent := 0
 	for i, row := range rows {
 		if i > 0 && rows[i-1].Code == row.Code {
 			return "", nil, fmt.Errorf("%s is listed twice; keep one row", row.Code)
 		}
 		node := packed[i*nodeWidth:]
 		copy(node[:keyWidth], row.Code)
-		if row.Parent != "" {
-			found := rows[parent].Code == row.Parent
-			if !found {
-				parent, found = slices.BinarySearchFunc(rows, Row{Code: row.Parent}, byCode)
-			}
-			if !found || parent == i {
-				return "", nil, fmt.Errorf("the parent of %s, %s, has no row of its own; add it", row.Code, row.Parent)
-			}
-			distance := parent - i
-			copy(node[parentAt:], []byte{byte(distance >> 16), byte(distance >> 8), byte(distance)})
-		}
 		copy(node[levelAt:], []byte{byte(slices.Index(levels, row.Level)),
 			packYear(row.Listed.First), packYear(row.Listed.Last), packYear(row.Billable.First), packYear(row.Billable.Last)})
 		titles[i] = row.Title
+	}
+	unlinked, parent := Nodes(packed), 0
+	for i, row := range rows {
+		if row.Parent == "" {
+			continue
+		}
+		found := rows[parent].Code == row.Parent // siblings stand together
+		if !found {
+			parent, found = unlinked.Search(row.Parent)
+		}
+		if !found || parent == i {
+			return "", nil, fmt.Errorf("the parent of %s, %s, has no row of its own; add it", row.Code, row.Parent)
+		}
+		distance := parent - i
+		copy(packed[i*nodeWidth+parentAt:], []byte{byte(distance >> 16), byte(distance >> 8), byte(distance)})
 	}
 	nodes := Nodes(packed)
 	for i := range rows {
@@ -106,7 +110,14 @@ func (n Nodes) span(at int) Span {
 
 // Search returns the index of code, or else the index that it would have.
 func (n Nodes) Search(code string) (int, bool) {
-	i := sort.Search(n.Len(), func(i int) bool { return n.key(i) >= code })
+	// All but the longest keys differ in their first eight bytes, which compare as one number.
+	var start [8]byte
+	copy(start[:], code)
+	wanted := binary.BigEndian.Uint64(start[:])
+	i := sort.Search(n.Len(), func(i int) bool {
+		number := binary.BigEndian.Uint64([]byte(n.key(i)[:8]))
+		return number > wanted || number == wanted && n.key(i) >= code
+	})
 	return i, i < n.Len() && n.Code(i) == code
 }
 

@@ -13,7 +13,7 @@ var TreeColumns = []string{"code", "parent", "kind", "billable", "first_year", "
 
 // ParseTree reads a tree file.
 func ParseTree(text string) ([]Row, error) {
-	rows := make([]Row, 0, min(strings.Count(text, "\n"), len(text)/len(TreeColumns)/4))
+	rows := make([]Row, 0, min(strings.Count(text, "\n"), len(text)/len(TreeColumns)/4, MaxRows))
 	err := Scan(text, TreeColumns, func(f []string) error {
 		listed, err := parseSpan(f[4], f[5])
 		billable, billableErr := parseSpan(f[6], f[7])
