@@ -17,7 +17,6 @@ import (
 // plainCodes remembers the spellings that were read without complaint.
 type plainCodes struct {
 	spellings wordmap.Map // to a place in codes
-	places    map[icd.Code]int32
 	codes     []plainCode
 	lists     int            // how many have been read
 	words     []wordmap.Word // of the present list
@@ -43,10 +42,9 @@ func (p *plainCodes) lookUp(labels *LabelReader) ([]icd.Code, bool) {
 	for _, word := range p.words {
 		place, ok := p.spellings.Get(word)
 		if !ok {
-			if place, ok = p.learn(word.String(), labels); !ok {
+			if place, ok = p.learn(word, labels.revision); !ok {
 				return nil, false
 			}
-			p.spellings.Put(word, place)
 		}
 		if c := &p.codes[place]; c.lastList != p.lists {
 			c.lastList, codes = p.lists, append(codes, c.code)
@@ -141,18 +139,28 @@ func (d *Decoder) decodePlain(object string, record *Record) bool {
 	return ok
 }
 
-func (p *plainCodes) learn(raw string, labels *LabelReader) (place int32, ok bool) {
-	code, err := icd.Parse(labels.revision, icd.AnyKind, raw)
-	if err != nil || !isLiteral(raw) {
+// learn gives a new spelling the place of its code's own spelling.
+func (p *plainCodes) learn(word wordmap.Word, revision icd.Revision) (place int32, ok bool) {
+	raw := word.String()
+	code, err := icd.Parse(revision, icd.AnyKind, raw)
+	normal, short := wordmap.Of(code.String())
+	if err != nil || !short || !isLiteral(raw) {
 		return 0, false
 	}
-	if place, ok = p.places[code]; !ok {
-		if p.places == nil {
-			p.places = map[icd.Code]int32{}
+	if normal == word {
+		if len(p.codes) == cap(p.codes) {
+			p.codes = slices.Grow(p.codes, 2*len(p.codes)) // append's small steps would copy five times as much
 		}
-		place = int32(len(p.codes))
-		p.places[code], p.codes = place, append(p.codes, plainCode{code: code})
+		place, p.codes = int32(len(p.codes)), append(p.codes, plainCode{code: code})
+	} else {
+		if place, ok = p.spellings.Get(normal); !ok {
+			place, ok = p.learn(normal, revision)
+		}
+		if !ok || p.codes[place].code != code {
+			return 0, false
+		}
 	}
+	p.spellings.Put(word, place)
 	return place, true
 }
 

@@ -49,22 +49,31 @@ func (l *LabelReader) parse(kind icd.Kind, raw string) parsedCode {
 // Append adds the label raw, found on the given line, to codes, unless it is blank or already there.
 // A predicted label may belong to the other revision; a gold one may not.
 func (l *LabelReader) Append(codes []icd.Code, kind icd.Kind, raw string, predicted bool, line int) ([]icd.Code, error) {
+	code, err := l.Label(kind, raw, predicted, line)
+	if code == (icd.Code{}) || slices.Contains(codes, code) {
+		return codes, err
+	}
+	return append(codes, code), nil
+}
+
+// Label returns the code that [LabelReader.Append] would add to an empty list, or the zero Code.
+func (l *LabelReader) Label(kind icd.Kind, raw string, predicted bool, line int) (icd.Code, error) {
 	parsed := l.parse(kind, raw)
 	switch {
 	case parsed.err == nil && !parsed.code.WellFormed() && !predicted && strings.Contains(raw, "E+"):
-		return codes, fmt.Errorf("%.20s was a code until a spreadsheet took it for a number; save codes as text, from the original file", raw)
+		return icd.Code{}, fmt.Errorf("%.20s was a code until a spreadsheet took it for a number; save codes as text, from the original file", raw)
 	case parsed.err == nil:
 	case errors.Is(parsed.err, icd.ErrEmpty):
-		return codes, nil
+		return icd.Code{}, nil
 	case errors.Is(parsed.err, icd.ErrRevision) && (predicted || parsed.code.WellFormed()):
 		if l.foreign++; l.foreign == 1 {
 			l.firstForeign, l.firstForeignLine = parsed.err, line
 		}
 	default:
-		return codes, parsed.err
+		return icd.Code{}, parsed.err
 	}
 	l.total++
-	return appendOnce(codes, parsed.code), nil
+	return parsed.code, nil
 }
 
 // Finish returns an error, and its line, if most labels were of the other revision,
@@ -74,13 +83,6 @@ func (l *LabelReader) Finish() (line int, err error) {
 		return l.firstForeignLine, l.firstForeign
 	}
 	return l.lostZeros()
-}
-
-func appendOnce(codes []icd.Code, code icd.Code) []icd.Code {
-	if code == (icd.Code{}) || slices.Contains(codes, code) {
-		return codes
-	}
-	return append(codes, code)
 }
 
 // OfKind returns the codes that kind includes, in a new slice.

@@ -7,14 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/icdlab/icdlab/icd"
-	"github.com/icdlab/icdlab/internal/wordmap"
 )
 
 // Limits on one record, set far above real use.
@@ -22,10 +20,15 @@ const (
 	MaxRecordBytes = 64 << 20
 	MaxCodes       = 10_000
 	MaxNesting     = 64
+	// MaxColumns bounds a record's scores, and its other keys.
+	MaxColumns = 250_000
 )
 
-// Records is a stream of records. It ends after its first error.
-type Records = iter.Seq2[Record, error]
+// Errors for what is past those limits.
+var (
+	ErrLargeRecord = fmt.Errorf("the record is over %d MB", MaxRecordBytes>>20)
+	ErrManyCodes   = fmt.Errorf("holds more than %d codes; give a ranking as scores instead", MaxCodes)
+)
 
 // ReadOptions say how to read a file's records.
 type ReadOptions struct {
@@ -41,44 +44,48 @@ type ReadOptions struct {
 
 // ReadJSONL streams the JSON Lines in r. Errors start with name and the line.
 func ReadJSONL(r io.Reader, name string, options ReadOptions) Records {
-	return UniqueIDs(name, func(yield func(Record, error) bool) {
-		fail := func(line int, err error) { yield(Record{}, fmt.Errorf("%s:%d: %w", name, line, err)) }
+	return UniqueIDs(name, Produce(func(emit func(Record) error) error {
+		at := func(line int, err error) error { return fmt.Errorf("%s:%d: %w", name, line, err) }
 		decoder := NewDecoder(options)
 		lines := bufio.NewScanner(r)
-		lines.Buffer(make([]byte, 1<<20), MaxRecordBytes)
+		lines.Buffer(make([]byte, 256<<10), MaxRecordBytes)
 		line := 0
 		for lines.Scan() {
 			line++
-			if !options.SkipText && !utf8.Valid(lines.Bytes()) {
-				fail(line, cmp.Or(lines.Err(), errors.New("the text is not UTF-8; save the file as UTF-8")))
-				return
-			}
-			object, quotedText := cutText(bytes.TrimSpace(lines.Bytes()))
-			if object == "" {
+			text := bytes.TrimSpace(lines.Bytes())
+			if len(text) == 0 {
 				continue
 			}
-			record, invalid, err := checkAndDecode(decoder, object, line)
-			if invalid != nil {
-				err = cmp.Or(lines.Err(), invalid) // the line may be the stump of a cut-off file
-			} else if err == nil && quotedText != nil && !options.SkipText {
-				record.Text, err = unquoteText(quotedText)
-			}
+			record, err := decoder.decodeLine(text, line)
 			if err != nil {
-				fail(line, err)
-				return
+				return at(line, cmp.Or(lines.Err(), err)) // the line may be the stump of a cut-off file
 			}
-			if !yield(record, nil) {
-				return
+			if err := emit(record); err != nil {
+				return err
 			}
 		}
 		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-			fail(line+1, fmt.Errorf("the record is over %d MB; write one record a line", MaxRecordBytes>>20))
+			return at(line+1, fmt.Errorf("%w; write one record a line", ErrLargeRecord))
 		} else if err != nil {
-			fail(line+1, err)
-		} else if line, err := decoder.Labels.Finish(); err != nil {
-			fail(line, err)
+			return at(line+1, err)
 		}
-	})
+		if line, err := decoder.Labels.Finish(); err != nil {
+			return at(line, err)
+		}
+		return nil
+	}))
+}
+
+func (d *Decoder) decodeLine(text []byte, line int) (Record, error) {
+	if !d.options.SkipText && !utf8.Valid(text) {
+		return Record{}, errors.New("the text is not UTF-8; save the file as UTF-8")
+	}
+	object, quotedText := cutText(text)
+	record, invalid, err := checkAndDecode(d, object, line)
+	if err = cmp.Or(invalid, err); err == nil && quotedText != nil && !d.options.SkipText {
+		record.Text, err = unquoteText(quotedText)
+	}
+	return record, err
 }
 
 // longLine is the size from which a line, such as a row of scores, is worth two processors.
@@ -131,44 +138,4 @@ func nestsTooDeeply(object string) bool {
 		}
 	}
 	return depth > MaxNesting
-}
-
-// UniqueIDs passes records on, and fails at an id that the file called name repeats.
-func UniqueIDs(name string, records Records) Records {
-	return func(yield func(Record, error) bool) {
-		var ids wordmap.Index
-		var lines []int
-		for record, err := range records {
-			if first, repeated := ids.Add(record.ID); repeated && err == nil {
-				err = fmt.Errorf("%s:%d: id %q repeats line %d; give each record its own id, or merge the two", name, record.Line, record.ID, lines[first])
-			}
-			if !yield(record, err) || err != nil {
-				return
-			}
-			lines = append(lines, record.Line)
-		}
-	}
-}
-
-// Collect reads a whole stream.
-func Collect(records Records) ([]Record, error) {
-	var all []Record
-	for record, err := range records {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, record)
-	}
-	return all, nil
-}
-
-// Stream returns a slice's records as a stream.
-func Stream(records []Record) Records {
-	return func(yield func(Record, error) bool) {
-		for _, record := range records {
-			if !yield(record, nil) {
-				return
-			}
-		}
-	}
 }

@@ -91,6 +91,9 @@ const (
 	Test  Split = "test"
 )
 
+// Splits lists every Split, in the order used in reports.
+var Splits = []Split{Train, Dev, Test}
+
 // OrTrain returns s, or Train if s is unstated.
 func (s Split) OrTrain() Split {
 	if s == "" {

@@ -104,7 +104,7 @@ func Describe(records Records, band func(count int) string) (Stats, error) {
 	}
 	bandOf := func(code icd.Code) string { return band(splits[Train].codes[code] - syntheticTraining[code]) }
 	stats, all := Stats{Splits: []SplitStats{}, SharedPatients: patients.Shared()}, splits[""]
-	for _, split := range []Split{Train, Dev, Test} {
+	for _, split := range Splits {
 		if c := splits[split]; len(c.labels) > 0 {
 			stats.Splits = append(stats.Splits, c.stats(split, bandOf))
 			all.merge(c)

@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -11,12 +12,8 @@ import (
 	"github.com/icdlab/icdlab/internal/files"
 )
 
-// written is a Record as it stands in a file, with its keys in order.
+// written is a Record as it stands in a file from its codes on, with its keys in order.
 type written struct {
-	ID         string             `json:"id"`
-	Patient    string             `json:"patient,omitempty"`
-	Split      Split              `json:"split,omitempty"`
-	Text       string             `json:"text,omitempty"`
 	Codes      []string           `json:"codes"`
 	Diagnoses  *[]string          `json:"diagnoses,omitempty"`
 	Procedures *[]string          `json:"procedures,omitempty"`
@@ -38,8 +35,7 @@ type written struct {
 // AppendJSON appends r as one JSON object. Equal records give equal bytes.
 func (r Record) AppendJSON(buffer []byte) ([]byte, error) {
 	w := written{
-		ID: r.ID, Patient: r.Patient, Split: r.Split, Text: r.Text, Codes: Texts(r.Codes),
-		Targets: Texts(r.Targets), Source: r.Source, Public: r.Public, Synthetic: r.Synthetic,
+		Codes: Texts(r.Codes), Targets: Texts(r.Targets), Source: r.Source, Public: r.Public, Synthetic: r.Synthetic,
 		Status: r.Status, Reason: r.Reason, Audit: byText(r.Audit), Evidence: byText(r.Evidence),
 	}
 	if slices.ContainsFunc(r.Codes, needsKind) {
@@ -63,16 +59,35 @@ func (r Record) AppendJSON(buffer []byte) ([]byte, error) {
 			w.Scores[code.String()] = r.Scores.Values[i]
 		}
 	}
-	buffer, err := json.Append(buffer, &w, json.SortMapKeys)
-	for _, key := range slices.Sorted(maps.Keys(r.Extra)) {
-		if err != nil {
-			break
+	buffer = appendText(append(buffer, `{"id":`...), r.ID)
+	for _, field := range [...][2]string{{`,"patient":`, r.Patient}, {`,"split":`, string(r.Split)}, {`,"text":`, r.Text}} {
+		if key, value := field[0], field[1]; value != "" {
+			buffer = appendText(append(buffer, key...), value)
 		}
+	}
+	joint := len(buffer)
+	buffer, err := json.Append(buffer, &w, json.SortMapKeys)
+	if err != nil {
+		return buffer, err
+	}
+	buffer[joint] = ','
+	for _, key := range slices.Sorted(maps.Keys(r.Extra)) {
 		buffer[len(buffer)-1] = ','
-		buffer, err = json.Append(append(json.AppendEscape(buffer, key, 0), ':'), r.Extra[key], 0)
+		if buffer, err = json.Append(append(json.AppendEscape(buffer, key, 0), ':'), r.Extra[key], 0); err != nil {
+			return buffer, err
+		}
 		buffer = append(buffer, '}')
 	}
-	return buffer, err
+	return buffer, nil
+}
+
+// AppendLine appends r as a line of JSON Lines. It refuses one that could not be read back.
+func (r Record) AppendLine(buffer []byte) ([]byte, error) {
+	line, err := r.AppendJSON(buffer)
+	if err == nil && len(line)-len(buffer) >= MaxRecordBytes {
+		err = fmt.Errorf("id %.40q: %w as JSON; shorten or split its text", r.ID, ErrLargeRecord)
+	}
+	return append(line, '\n'), err
 }
 
 // MarshalJSON returns what [Record.AppendJSON] appends.
@@ -128,11 +143,9 @@ func Create(path string) (*Writer, error) {
 
 // Write adds one record.
 func (w *Writer) Write(record Record) (err error) {
-	if w.line, err = record.AppendJSON(w.line[:0]); err != nil {
-		return err
+	if w.line, err = record.AppendLine(w.line[:0]); err == nil {
+		_, err = w.file.Write(w.line)
 	}
-	w.line = append(w.line, '\n')
-	_, err = w.file.Write(w.line)
 	return err
 }
 
@@ -149,13 +162,8 @@ func WriteFile(path string, records Records) error {
 		return err
 	}
 	defer w.Discard()
-	for record, err := range records {
-		if err == nil {
-			err = w.Write(record)
-		}
-		if err != nil {
-			return err
-		}
+	if err := Each(records, w.Write); err != nil {
+		return err
 	}
 	return w.Commit()
 }

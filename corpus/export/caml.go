@@ -8,10 +8,9 @@ import (
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/distinct"
 	"github.com/icdlab/icdlab/internal/files"
 )
-
-var splits = []corpus.Split{corpus.Train, corpus.Dev, corpus.Test}
 
 // caml writes Mullenbach's files for ICD-9, and Nguyen's variant of them for ICD-10.
 // Rows go through a spool, since the trainer pads a batch to its last row and so needs them sorted by length.
@@ -58,7 +57,7 @@ func (c *caml) finish() error {
 	if c.Revision == icd.ICD9 {
 		header = "SUBJECT_ID,HADM_ID,TEXT,LABELS,length\n"
 	}
-	for _, split := range splits {
+	for _, split := range corpus.Splits {
 		data, err := c.create(string(split) + "_full.csv")
 		if err != nil {
 			return err
@@ -83,11 +82,9 @@ func (c *caml) finish() error {
 
 // spelled returns each distinct spelling of the codes, in order.
 func spelled(codes []icd.Code, spell func(icd.Code) string) []string {
-	texts := make([]string, 0, len(codes))
-	for _, code := range codes {
-		if text := spell(code); !slices.Contains(texts, text) {
-			texts = append(texts, text)
-		}
+	texts := make([]string, len(codes))
+	for i, code := range codes {
+		texts[i] = spell(code)
 	}
-	return texts
+	return distinct.InOrder(texts)
 }

@@ -95,18 +95,15 @@ func Write(ctx context.Context, out string, options Options, inputs ...Input) (R
 	}
 	m := merger{Options: options, seen: map[string]origin{}, real: map[string]origin{}, report: Report{Splits: map[corpus.Split]int{}}}
 	for _, input := range inputs {
-		for record, err := range corpus.Until(ctx, input.Records) {
-			keep := false
-			if err == nil {
-				record.Synthetic = record.Synthetic || input.Synthetic
-				keep, err = m.admit(&record, input.Name)
+		err := corpus.Each(corpus.Until(ctx, input.Records), func(record corpus.Record) error {
+			record.Synthetic = record.Synthetic || input.Synthetic
+			if keep, err := m.admit(&record, input.Name); !keep {
+				return err
 			}
-			if keep {
-				err = w.write(record)
-			}
-			if err != nil {
-				return Report{}, err
-			}
+			return w.write(record)
+		})
+		if err != nil {
+			return Report{}, err
 		}
 	}
 	if err := m.checkSources(); err != nil {

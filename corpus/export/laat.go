@@ -20,11 +20,12 @@ type laat struct {
 
 func newLAAT(d *destination) (_ writer, err error) {
 	l := &laat{outputs: map[corpus.Split]*files.Output{}, table: icd.Embedded(d.Revision)}
-	for i, name := range []string{"train.csv", "valid.csv", "test.csv"} {
-		if l.outputs[splits[i]], err = d.create(name); err != nil {
+	names := map[corpus.Split]string{corpus.Train: "train.csv", corpus.Dev: "valid.csv", corpus.Test: "test.csv"}
+	for _, split := range corpus.Splits {
+		if l.outputs[split], err = d.create(names[split]); err != nil {
 			return nil, err
 		}
-		l.outputs[splits[i]].WriteString("Patient_Id,Admission_Id,Chapter_Labels,Three_Character_Labels,Full_Labels,Text\n")
+		l.outputs[split].WriteString("Patient_Id,Admission_Id,Chapter_Labels,Three_Character_Labels,Full_Labels,Text\n")
 	}
 	l.ids, err = newNumberer(d)
 	return l, err

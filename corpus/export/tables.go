@@ -48,10 +48,7 @@ func (l *lines) finish() error { return nil }
 
 func newJSONL(d *destination) (writer, error) {
 	out, err := d.create("")
-	return &lines{out: out, append: func(line []byte, record corpus.Record) ([]byte, error) {
-		line, err := record.AppendJSON(line)
-		return append(line, '\n'), err
-	}}, err
+	return &lines{out: out, append: func(line []byte, record corpus.Record) ([]byte, error) { return record.AppendLine(line) }}, err
 }
 
 func newCSV(d *destination) (writer, error) {

@@ -116,11 +116,11 @@ func (l *labels) read(ctx context.Context, r *rows, kind icd.Kind) error {
 		if err := current.checkPatient(r, patient); err != nil {
 			return err
 		}
-		raw := r.value(c.code)
 		if revision != l.revision && revision != 0 {
 			foreign, current.foreign = foreign+1, true
 			continue
 		}
+		raw := r.value(c.code)
 		number, known := spellings[string(raw)]
 		if !known {
 			var err error
@@ -198,14 +198,14 @@ func (l *labels) intern(reader *corpus.LabelReader, kind icd.Kind, raw string, q
 	if !quoted {
 		reader.Unquoted(kind, raw, line)
 	}
-	codes, err := reader.Append(nil, kind, raw, false, line)
-	if err != nil || len(codes) == 0 {
+	code, err := reader.Label(kind, raw, false, line)
+	if code == (icd.Code{}) {
 		return none, err
 	}
-	number, known := l.numbers[codes[0]]
+	number, known := l.numbers[code]
 	if !known {
-		number, l.codes = int32(len(l.codes)), append(l.codes, codes[0])
-		l.numbers[codes[0]] = number
+		number, l.codes = int32(len(l.codes)), append(l.codes, code)
+		l.numbers[code] = number
 	}
 	return number, nil
 }

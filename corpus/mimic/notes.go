@@ -29,12 +29,20 @@ type note struct {
 	id       string
 	line     int
 	addendum int // 0 or 1, to sort by
+	// follows marks a note that is not the first of its admission in the file.
+	follows bool
 	// MIMIC-IV numbers an admission's notes. MIMIC-III has only dates and row ids.
 	sequence, row int64
 	charted       string
 	text          string
 	stored        files.Extent
 }
+
+// An admission's notes must fit a record after JSON has escaped them. Each also costs memory beside its text.
+const (
+	maxNoteBytes = corpus.MaxRecordBytes / 2
+	noteOverhead = 128
+)
 
 func compareNotes(a, b note) int {
 	return cmp.Or(a.addendum-b.addendum, cmp.Compare(a.sequence, b.sequence), strings.Compare(a.charted, b.charted), cmp.Compare(a.row, b.row))
@@ -48,7 +56,7 @@ func (j *joiner) scan(ctx context.Context, visit func(*admission, note, []byte) 
 		patientAt, admissionAt, textAt := r.column("subject_id"), r.column("hadm_id"), r.column("text")
 		categoryAt, errorAt := r.column("category"), r.column("iserror")
 		describe := noteDescriber(r)
-		noted := map[*admission]bool{}
+		noteBytes := map[*admission]int{}
 		for r.Next() {
 			id, idErr := r.number(admissionAt, none)
 			patient, patientErr := r.number(patientAt, none)
@@ -73,11 +81,13 @@ func (j *joiner) scan(ctx context.Context, visit func(*admission, note, []byte) 
 			case !utf8.Valid(r.Field(textAt)):
 				return r.Errorf("%w", table.ErrEncoding)
 			default:
-				if noted[a] {
+				n, err := describe()
+				if n.follows = noteBytes[a] > 0; n.follows {
 					j.ledger.Add("addenda and further reports, joined to their admission's first", 1)
 				}
-				noted[a] = true
-				n, err := describe()
+				if noteBytes[a] += len(r.Field(textAt)) + noteOverhead; noteBytes[a] > maxNoteBytes {
+					return r.Errorf("the notes of admission %d come to over %d MB; use the file as it was downloaded", id, maxNoteBytes>>20)
+				}
 				if err = cmp.Or(err, a.checkPatient(r, patient)); err == nil {
 					err = visit(a, n, r.Field(textAt))
 				}
@@ -87,7 +97,7 @@ func (j *joiner) scan(ctx context.Context, visit func(*admission, note, []byte) 
 			}
 		}
 		for _, a := range j.labels.admissions {
-			if len(a.labels) > 0 && !noted[a] {
+			if len(a.labels) > 0 && noteBytes[a] == 0 {
 				j.ledger.Add("labelled admissions without a note, left out", 1, a.name())
 			}
 		}
@@ -126,43 +136,36 @@ func (j *joiner) join(a *admission, notes []note) (corpus.Record, error) {
 		lines[n.id] = n.line
 	}
 	slices.SortStableFunc(notes, compareNotes)
-	texts, size := make([]string, len(notes)), 0
+	texts := make([]string, len(notes))
 	for i, n := range notes {
-		texts[i], size = n.text, size+len(n.text)
-	}
-	if size > corpus.MaxRecordBytes/2 {
-		return record, fmt.Errorf("%s:%d: the notes of admission %d come to over %d MB; use the file as it was downloaded", j.path, notes[0].line, a.id, corpus.MaxRecordBytes>>21)
+		texts[i] = n.text
 	}
 	record.Text = strings.Join(texts, "\n\n")
 	return record, nil
 }
 
-var (
-	errScattered = errors.New("an admission's notes are not together")
-	errStopped   = errors.New("the consumer stopped")
-)
+var errScattered = errors.New("an admission's notes are not together")
 
 // streamed gives the records as the notes are read, or fails with errScattered.
 func (j *joiner) streamed(ctx context.Context) corpus.Records {
-	return func(yield func(corpus.Record, error) bool) {
+	return corpus.Produce(func(emit func(corpus.Record) error) error {
 		var current *admission
 		var notes []note
-		done := map[*admission]bool{}
 		flush := func() error {
 			if current == nil {
 				return nil
 			}
 			record, err := j.join(current, notes)
-			if done[current], notes = true, notes[:0]; err == nil && !yield(record, nil) {
-				err = errStopped
+			if notes = notes[:0]; err != nil {
+				return err
 			}
-			return err
+			return emit(record)
 		}
 		err := j.scan(ctx, func(a *admission, n note, text []byte) (err error) {
-			if done[a] {
-				return errScattered
-			}
 			if a != current {
+				if n.follows {
+					return errScattered
+				}
 				err = flush()
 				current = a
 			}
@@ -170,13 +173,11 @@ func (j *joiner) streamed(ctx context.Context) corpus.Records {
 			notes = append(notes, n)
 			return err
 		})
-		if err == nil {
-			err = flush()
+		if err != nil {
+			return err
 		}
-		if err != nil && err != errStopped {
-			yield(corpus.Record{}, err)
-		}
-	}
+		return flush()
+	})
 }
 
 // spooled reads all notes into spool, and returns a source of the records.

@@ -47,19 +47,26 @@ func (r *rows) value(column int) []byte { return bytes.TrimSpace(r.Field(column)
 // number returns a field that holds a whole number, or blank if it is empty.
 // It may end in .0, as pandas writes the numbers of a column with gaps.
 func (r *rows) number(column int, blank int64) (int64, error) {
-	digits := bytes.TrimSuffix(r.value(column), []byte(".0"))
-	if len(digits) == 0 {
+	if n, ok := parseDigits(r.Field(column)); ok {
+		return n, nil
+	}
+	text := bytes.TrimSuffix(r.value(column), []byte(".0"))
+	if n, ok := parseDigits(text); ok {
+		return n, nil
+	}
+	if table.IsMissing(string(text)) {
 		return blank, nil
 	}
-	var n int64
-	for _, b := range digits {
-		if b -= '0'; b > 9 || len(digits) > 18 {
-			if table.IsMissing(string(digits)) {
-				return blank, nil
-			}
-			return 0, r.Errorf("%s is not a whole number; use the file as it was downloaded", r.Header[column])
+	return 0, r.Errorf("%s is not a whole number; use the file as it was downloaded", r.Header[column])
+}
+
+// parseDigits is strconv.ParseInt without the cost of signs, bases and errors, for 18 million numbers.
+func parseDigits(text []byte) (n int64, ok bool) {
+	for _, b := range text {
+		if b -= '0'; b > 9 {
+			return 0, false
 		}
 		n = 10*n + int64(b)
 	}
-	return n, nil
+	return n, len(text) > 0 && len(text) <= 18
 }

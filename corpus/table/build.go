@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/segmentio/encoding/json"
 	"github.com/tidwall/gjson"
@@ -92,32 +91,19 @@ func (b *builder) check(l *layout) (err error) {
 	b.scoreCodes = make([]icd.Code, 0, len(l.matrix))
 	columns := make(map[icd.Code]int, len(l.matrix))
 	for _, i := range l.matrix {
-		codes, err := b.decoder.Labels.Append(nil, icd.AnyKind, l.names[i], true, 1)
+		code, err := b.decoder.Labels.Label(icd.AnyKind, l.names[i], true, 1)
 		if err != nil {
 			return fmt.Errorf("in the header: %w", err)
 		}
-		if first, repeated := columns[codes[0]]; repeated {
-			return fmt.Errorf("the columns %q and %q are both for %s; keep one", l.names[first], l.names[i], codes[0])
+		if first, repeated := columns[code]; repeated {
+			return fmt.Errorf("the columns %q and %q are both for %s; keep one", l.names[first], l.names[i], code)
 		}
-		b.scoreCodes, columns[codes[0]] = append(b.scoreCodes, codes[0]), i
+		b.scoreCodes, columns[code] = append(b.scoreCodes, code), i
 	}
 	if len(l.matrix) > 0 {
 		_, err = b.decoder.Labels.Finish()
 	}
 	return err
-}
-
-func (r row) identifier(column int) (string, error) {
-	if column != absent && (r.cells[column].form == list || isContainer(r.cells[column])) {
-		return "", fmt.Errorf("%s: must be a string or a number", r.names[column])
-	}
-	if column != r.id {
-		return Identifier(r.value(column))
-	}
-	if strings.TrimSpace(r.cells[column].text) == "" {
-		return "", fmt.Errorf("the row has no %q; give each row one, or remove the row", r.names[column])
-	}
-	return Identifier(r.cells[column].text)
 }
 
 func (b *builder) record(r row, withLabels bool) (corpus.Record, error) {
@@ -180,6 +166,8 @@ func (b *builder) addCodes(c cell, kind icd.Kind, line int) (err error) {
 		gjson.Parse(c.text).ForEach(func(key, value gjson.Result) bool {
 			if b.raw = append(b.raw, jsonCell(value).text); key.Type == gjson.String || value.Type == gjson.JSON || value.IsBool() {
 				err = errors.New(`must be a list of codes, such as ["I10","E11.9"]`)
+			} else if len(b.raw) > corpus.MaxColumns {
+				err = corpus.ErrManyCodes
 			}
 			return err == nil
 		})
@@ -227,6 +215,8 @@ func (b *builder) addMatrix(record *corpus.Record, r row) error {
 	}
 	if b.Predictions {
 		record.Scores = corpus.Scores{Codes: b.scoreCodes, Values: r.scores}
+	} else if len(record.Codes) > corpus.MaxCodes {
+		return fmt.Errorf("the row %w", corpus.ErrManyCodes)
 	}
 	return nil
 }

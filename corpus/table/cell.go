@@ -2,12 +2,16 @@ package table
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/internal/digits"
 )
 
 // A cell is one value of a table, in any file format. The zero cell is empty.
@@ -28,20 +32,28 @@ const (
 	literal // JSON, as written
 )
 
-// A row is one line of a table, with the meaning of its columns.
-type row struct {
-	*layout
-	cells []cell
-	// scores holds the values of a matrix's score columns. The row's reader may keep it.
-	scores []float64
-	line   int
+func isContainer(c cell) bool { return c.form == literal && (c.text[0] == '[' || c.text[0] == '{') }
+
+// A listCell gathers a list, and refuses one that no record could hold before it fills the memory.
+type listCell struct {
+	items []cell
+	bytes int
 }
 
-// isTotal finds the row of sums that spreadsheets put below a table.
-func (r row) isTotal() bool {
-	id := r.value(r.id)
-	return strings.EqualFold(id, "total") || strings.EqualFold(id, "totals") || strings.EqualFold(id, "grand total")
+func (l *listCell) add(item cell) error {
+	if l.bytes += len(item.text); l.bytes > corpus.MaxRecordBytes || len(l.items) == corpus.MaxColumns {
+		return errLargeCell
+	}
+	l.items = append(l.items, item)
+	return nil
 }
+
+func (l *listCell) cell() cell { return cell{form: list, items: l.items} }
+
+var errLargeCell = limitError{fmt.Errorf("a cell holds over %d MB or %d items; write one record a row", corpus.MaxRecordBytes>>20, corpus.MaxColumns)}
+
+// A limitError reports a file that is past a limit, rather than damaged.
+type limitError struct{ error }
 
 func numberCell(value float64, bits int) cell {
 	if math.IsNaN(value) {
@@ -62,14 +74,6 @@ func jsonCell(value gjson.Result) cell {
 		return cell{text: value.Str}
 	}
 	return cell{form: literal, text: value.Raw}
-}
-
-// value returns the trimmed text of a row's column, or "" if it is absent or marked as missing.
-func (r row) value(column int) string {
-	if column == absent {
-		return ""
-	}
-	return present(r.cells[column].text)
 }
 
 // present trims text, and blanks it if it stands for no value.
@@ -93,28 +97,24 @@ func IsMissing(text string) bool {
 // error if a spreadsheet has rounded it.
 func Identifier(text string) (string, error) {
 	text = strings.TrimSpace(text)
-	if whole, fraction, _ := strings.Cut(text, "."); allDigits(whole) && fraction == "0" {
+	if whole, fraction, _ := strings.Cut(text, "."); digits.All(whole) && fraction == "0" {
 		return whole, nil
 	}
-	if mantissa, exponent, ok := strings.Cut(text, "E+"); ok && allDigits(exponent) && strings.Trim(mantissa, "0123456789.,") == "" {
-		digits := strings.NewReplacer(".", "", ",", "").Replace(mantissa)
-		if power, _ := strconv.Atoi(exponent); len(digits) > power && strings.Trim(digits[power+1:], "0") == "" {
-			return digits[:power+1], nil
+	if mantissa, exponent, ok := strings.Cut(text, "E+"); ok && digits.All(exponent) && strings.Trim(mantissa, "0123456789.,") == "" {
+		figures := strings.NewReplacer(".", "", ",", "").Replace(mantissa)
+		if power, _ := strconv.Atoi(exponent); len(figures) > power && strings.Trim(figures[power+1:], "0") == "" {
+			return figures[:power+1], nil
 		}
 		return "", errors.New("the id " + text + " was rounded by a spreadsheet; save ids as text")
 	}
 	return text, nil
 }
 
-func allDigits(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
-}
-
 func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
 
 // splitCodes appends the codes in text: one, or a list as people, Python, NumPy, R or SQL write it.
 func splitCodes(codes []string, text string) ([]string, error) {
-	if whole, fraction, ok := strings.Cut(text, ","); ok && len(fraction) <= 2 && allDigits(whole) && allDigits(fraction) {
+	if whole, fraction, ok := strings.Cut(text, ","); ok && len(fraction) <= 2 && digits.All(whole) && digits.All(fraction) {
 		return nil, errors.New(text + " is ambiguous: it may be two codes, or one with a decimal comma; save codes as text, with dots, and separate them with semicolons")
 	}
 	if strings.HasPrefix(text, "c(") {
@@ -123,6 +123,8 @@ func splitCodes(codes []string, text string) ([]string, error) {
 	for part := range strings.FieldsFuncSeq(text, endsCode) {
 		part = present(part)
 		switch {
+		case len(codes) > corpus.MaxColumns:
+			return nil, corpus.ErrManyCodes
 		case part == "":
 		case part == "...":
 			return nil, errors.New("the list was shortened with ... when it was printed; write it out whole")

@@ -11,6 +11,7 @@ import (
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/delimited"
+	"github.com/icdlab/icdlab/internal/files"
 )
 
 // ReadCodes reads a list of codes, such as --targets or --labels names, without repeats.
@@ -79,12 +80,12 @@ func (l *codeListReader) addRow(r row) error {
 
 func (l *codeListReader) add(kind icd.Kind, raws []string, line int) error {
 	for _, raw := range raws {
-		codes, err := l.decoder.Labels.Append(nil, kind, raw, false, line)
+		code, err := l.decoder.Labels.Label(kind, raw, false, line)
 		if err != nil {
 			return l.errorf(line, "%w", err)
 		}
-		if len(codes) > 0 && !l.seen[codes[0]] {
-			l.codes, l.seen[codes[0]] = append(l.codes, codes[0]), true
+		if code != (icd.Code{}) && !l.seen[code] {
+			l.codes, l.seen[code] = append(l.codes, code), true
 		}
 	}
 	return nil
@@ -92,7 +93,7 @@ func (l *codeListReader) add(kind icd.Kind, raws []string, line int) error {
 
 func (l *codeListReader) readPlain() error {
 	lines := bufio.NewScanner(l.text)
-	lines.Buffer(nil, corpus.MaxRecordBytes)
+	lines.Buffer(nil, files.MaxTextBytes)
 	line := 0
 	for lines.Scan() {
 		for text := range strings.SplitSeq(strings.TrimRight(lines.Text(), "\r"), "\r") {
@@ -108,7 +109,7 @@ func (l *codeListReader) readPlain() error {
 		}
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return l.errorf(line+1, "the line is over %d MB; write one code a line", corpus.MaxRecordBytes>>20)
+		return l.errorf(line+1, "the line is over %d MB; write one code a line", files.MaxTextBytes>>20)
 	} else if err != nil {
 		return l.errorf(line+1, "%w", err)
 	}

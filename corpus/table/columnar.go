@@ -3,7 +3,9 @@ package table
 import (
 	"fmt"
 	"io"
+	"slices"
 
+	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/internal/files"
 )
 
@@ -23,14 +25,21 @@ type batch interface {
 	floats(column int, values []float64) error
 }
 
-// readColumnar visits the rows of a Parquet or Feather file. Their lines are row numbers.
+// maxBatchRows bounds the time that a few bytes of run-length code can ask for.
+const maxBatchRows = 100_000_000
+
+// readColumnar visits the rows of a Parquet or Feather file. The header counts as line 1.
 func (s *source) readColumnar(format string, open func(*io.SectionReader) (columnar, error), visit func(row) error) (err error) {
 	file, closer, err := files.OpenAt(s.path)
 	if err != nil {
 		return err
 	}
 	defer closer.Close()
+	line := 0
 	unreadable := func(cause any) error {
+		if limit, ok := cause.(limitError); ok {
+			return s.errorf(line+1, "%w", limit.error)
+		}
 		return fmt.Errorf("%s: can't read the %s file (%v); if it is cut off or damaged, copy or write it again", s.path, format, cause)
 	}
 	// The decoders panic on some kinds of damage. The consumer's own panics pass.
@@ -53,11 +62,12 @@ func (s *source) readColumnar(format string, open func(*io.SectionReader) (colum
 	if err != nil {
 		return err
 	}
+	r.line, line = 1, 1
 	for i := range table.batches() {
 		b, err := table.batch(i)
 		if err == nil {
 			err = s.readBatch(b, &r, func() error {
-				visiting = true
+				visiting, line = true, r.line
 				err := visit(r)
 				visiting = err != nil
 				return err
@@ -74,13 +84,16 @@ func (s *source) readColumnar(format string, open func(*io.SectionReader) (colum
 
 // readBatch fills r with each row of b, and calls filled.
 func (s *source) readBatch(b batch, r *row, filled func() error) (err error) {
+	if b.rows() > maxBatchRows {
+		return limitError{fmt.Errorf("a batch has over %d rows; write smaller batches or row groups", maxBatchRows)}
+	}
 	used := r.used(s.SkipText)
 	next := make([]func() (cell, error), len(used))
 	for i, column := range used {
 		if next[i], err = b.cells(column); err != nil {
 			return err
 		}
-		if next[i] == nil && !r.isOther(column) {
+		if next[i] == nil && !slices.Contains(r.others, column) {
 			return fmt.Errorf("the column %q holds neither text, numbers nor lists of them", r.names[column])
 		}
 	}
@@ -97,6 +110,8 @@ func (s *source) readBatch(b batch, r *row, filled func() error) (err error) {
 			}
 			if r.cells[column], err = next[i](); err != nil {
 				return err
+			} else if len(r.cells[column].text) > corpus.MaxRecordBytes {
+				return errLargeCell
 			}
 		}
 		if r.scores, err = scores.next(); err != nil {

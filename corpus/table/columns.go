@@ -256,6 +256,14 @@ func (s *source) isHeader(names []string) bool {
 		slices.ContainsFunc(l.others, func(i int) bool { return fieldForms[ColumnKey(names[i])].holds == codeList }))
 }
 
+// whyNoHeader explains why the first row of a table does not pass for a header.
+func (s *source) whyNoHeader(first []string) error {
+	if _, err := s.plan(first); err != nil {
+		return err
+	}
+	return fmt.Errorf(`no column of codes or text%s; name them "codes" and "text", or run import table with --codes-column and --text-column`, describe(first))
+}
+
 // describe lists a header for a message, unless the line may be part of a note.
 func describe(names []string) string {
 	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
@@ -268,5 +276,3 @@ func describe(names []string) string {
 	}
 	return " among " + strings.Join(names, ", ")
 }
-
-func (l *layout) isOther(column int) bool { return slices.Contains(l.others, column) }

@@ -2,9 +2,7 @@ package table
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -73,53 +71,6 @@ func (s *source) readDelimited(visit func(row) error) error {
 	return reader.Err()
 }
 
-// startRows returns the row that a reader fills again and again.
-func (s *source) startRows(header []string, line int) (row, error) {
-	layout, err := s.plan(header)
-	if err != nil {
-		return row{}, s.errorf(line, "%w", err)
-	}
-	return row{layout: layout, cells: make([]cell, len(header))}, nil
-}
-
-func (s *source) noteTitle(lines int) {
-	if lines > 0 {
-		s.notef("%s: skipped %s above the header", s.path, count(lines, "line"))
-	}
-}
-
-// repeatsHeader finds the headers left inside files that were pasted together.
-func (r row) repeatsHeader() bool { return r.id != absent && r.value(r.id) == r.names[r.id] }
-
-// parseScores fills the matrix columns of a format that holds text.
-func (r *row) parseScores(text func(column int) string) error {
-	if len(r.matrix) == 0 {
-		return nil
-	}
-	r.scores = make([]float64, len(r.matrix))
-	for i, column := range r.matrix {
-		var err error
-		if r.scores[i], err = parseScore(text(column)); err != nil {
-			return notAScore(r.names[column])
-		}
-	}
-	return nil
-}
-
-func parseScore(text string) (float64, error) {
-	switch text = strings.TrimSpace(text); text {
-	case "True", "true", "TRUE":
-		return 1, nil
-	case "False", "false", "FALSE":
-		return 0, nil
-	}
-	return strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-}
-
-func notAScore(code string) error {
-	return fmt.Errorf("the score of %s is missing, NaN or not a number; give every code a number", code)
-}
-
 // impliedHeader returns the columns of a table without a header, as CodiEsp's are, or nil.
 func (s *source) impliedHeader(first []string) []string {
 	isCode := func(text string) bool {
@@ -133,19 +84,4 @@ func (s *source) impliedHeader(first []string) []string {
 		return []string{"id", "kind", "code", "", ""}[:len(first)]
 	}
 	return nil
-}
-
-// whyNoHeader explains why the first row of a table does not pass for a header.
-func (s *source) whyNoHeader(first []string) error {
-	if _, err := s.plan(first); err != nil {
-		return err
-	}
-	return fmt.Errorf(`no column of codes or text%s; name them "codes" and "text", or run import table with --codes-column and --text-column`, describe(first))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -1,19 +1,26 @@
 package table
 
 import (
+	"cmp"
+	"fmt"
 	"io"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	flatbuffers "github.com/google/flatbuffers/go"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/internal/files"
 )
 
 type featherFile struct {
 	*ipc.FileReader
 	source *io.SectionReader
 	footer *flatbuffers.Table
+	memory *allowance
 }
 
 func openFeather(source *io.SectionReader) (columnar, error) {
@@ -21,8 +28,33 @@ func openFeather(source *io.SectionReader) (columnar, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := ipc.NewFileReader(source, ipc.WithBodySizeLimit(source.Size()))
-	return featherFile{reader, source, footer}, err
+	allowed := &allowance{Allocator: memory.DefaultAllocator, limit: files.MaxUnpacked(source.Size(), minBatchBytes)}
+	reader, err := ipc.NewFileReader(source, ipc.WithBodySizeLimit(source.Size()), ipc.WithAllocator(allowed))
+	return featherFile{reader, source, footer, allowed}, err
+}
+
+// minBatchBytes is what a batch may unpack to in any file. pandas' batch of 65,536 MIMIC notes takes 0.7 GB.
+const minBatchBytes = 1 << 30
+
+// An allowance hands out the memory that a batch is unpacked into. An Allocator
+// can refuse only by a panic, which readColumnar turns into an error.
+type allowance struct {
+	memory.Allocator
+	used, limit int64
+}
+
+func (a *allowance) Allocate(size int) []byte {
+	if size < 0 || int64(size) > a.limit-a.used {
+		panic(limitError{fmt.Errorf("a batch unpacks to over %d MB; write the file with a smaller chunksize, or as Parquet", a.limit>>20)})
+	}
+	a.used += int64(size)
+	return a.Allocator.Allocate(size)
+}
+
+func (a *allowance) Reallocate(size int, old []byte) []byte {
+	grown := a.Allocate(size)
+	copy(grown, old)
+	return grown
 }
 
 func (f featherFile) names() (names []string) {
@@ -35,18 +67,20 @@ func (f featherFile) names() (names []string) {
 func (f featherFile) batches() int { return f.NumRecords() }
 
 func (f featherFile) batch(i int) (batch, error) {
-	if b, err := openColumnwise(f.source, f.footer, f.Schema(), i); b != nil || err != nil {
+	f.memory.used = 0
+	if b, err := f.columnwise(i); b != nil || err != nil {
 		return b, err
 	}
 	record, err := f.RecordBatchAt(i)
 	if err != nil {
 		return nil, err
 	}
-	return &arrowBatch{int(record.NumRows()), func(i int) (arrow.Array, error) { return record.Column(i), nil }}, nil
+	return &arrowBatch{int(record.NumRows()), f.memory, func(i int) (arrow.Array, error) { return record.Column(i), nil }}, nil
 }
 
 type arrowBatch struct {
 	length int
+	memory *allowance
 	column func(i int) (arrow.Array, error)
 }
 
@@ -67,57 +101,73 @@ func arrowCells(values arrow.Array) func() (cell, error) {
 	}
 	return func() (cell, error) {
 		i++
-		return at(i), nil
+		return at(i)
 	}
 }
 
 // cellAt returns a function that gives an array's cell at an index, or nil for a type of no use.
-func cellAt(values arrow.Array) func(int) cell {
-	var at func(int) cell
+func cellAt(values arrow.Array) func(int) (cell, error) {
+	var at func(int) (cell, error)
 	switch typed := values.(type) {
 	case *array.Null:
-		return func(int) cell { return cell{} }
+		return func(int) (cell, error) { return cell{}, nil }
 	case interface{ Value(int) string }:
-		at = func(i int) cell { return cell{text: strings.Clone(typed.Value(i))} }
+		at = func(i int) (cell, error) {
+			if len(typed.Value(i)) > corpus.MaxRecordBytes {
+				return cell{}, errLargeCell
+			}
+			return cell{text: strings.Clone(typed.Value(i))}, nil
+		}
 	case *array.Boolean:
-		at = func(i int) cell { return booleanCell(typed.Value(i)) }
+		at = func(i int) (cell, error) { return booleanCell(typed.Value(i)), nil }
 	case *array.Float16:
-		at = func(i int) cell { return numberCell(float64(typed.Value(i).Float32()), 64) }
+		at = func(i int) (cell, error) { return numberCell(float64(typed.Value(i).Float32()), 64), nil }
 	case *array.Float32:
-		at = func(i int) cell { return numberCell(float64(typed.Value(i)), 32) }
+		at = func(i int) (cell, error) { return numberCell(float64(typed.Value(i)), 32), nil }
 	case *array.Float64:
-		at = func(i int) cell { return numberCell(typed.Value(i), 64) }
+		at = func(i int) (cell, error) { return numberCell(typed.Value(i), 64), nil }
 	case *array.Dictionary:
 		if entry := cellAt(typed.Dictionary()); entry != nil {
-			at = func(i int) cell { return entry(typed.GetValueIndex(i)) }
+			at = func(i int) (cell, error) { return entry(typed.GetValueIndex(i)) }
 		}
 	case array.ListLike:
-		if item := cellAt(typed.ListValues()); item != nil {
-			at = func(i int) cell {
-				c := cell{form: list}
-				for j, end := typed.ValueOffsets(i); j < end; j++ {
-					c.items = append(c.items, item(int(j)))
-				}
-				return c
-			}
-		}
+		at = listAt(typed)
 	default:
 		if arrow.IsInteger(values.DataType().ID()) {
-			at = func(i int) cell { return cell{form: number, text: values.ValueStr(i)} }
+			at = func(i int) (cell, error) { return cell{form: number, text: values.ValueStr(i)}, nil }
 		}
 	}
 	if at == nil {
 		return nil
 	}
-	return func(i int) cell {
+	return func(i int) (cell, error) {
 		if values.IsNull(i) {
-			return cell{}
+			return cell{}, nil
 		}
 		return at(i)
 	}
 }
 
+// listAt is cellAt for lists. As in Parquet, a list of lists is of no use.
+func listAt(lists array.ListLike) func(int) (cell, error) {
+	itemAt := cellAt(lists.ListValues())
+	if _, nested := lists.ListValues().(array.ListLike); nested || itemAt == nil {
+		return nil
+	}
+	return func(i int) (cell, error) {
+		var items listCell
+		for j, end := lists.ValueOffsets(i); j < end; j++ {
+			item, err := itemAt(int(j))
+			if err = cmp.Or(err, items.add(item)); err != nil {
+				return cell{}, err
+			}
+		}
+		return items.cell(), nil
+	}
+}
+
 func (b *arrowBatch) floats(column int, into []float64) error {
+	defer func(used int64) { b.memory.used = used }(b.memory.used) // the column is not kept
 	values, err := b.column(column)
 	if err != nil {
 		return err

@@ -25,6 +25,7 @@ type columnwise struct {
 	nodes, buffers []byte
 	unpack         func(packed, plain []byte) error
 	packed         []byte
+	memory         *allowance
 }
 
 // A position counts the nodes and buffers that come before a column's.
@@ -32,8 +33,9 @@ type position struct{ node, buffer int }
 
 var errDirectory = errors.New("its directory does not fit it")
 
-// openColumnwise returns nil if a column is of a type that only Arrow's reader knows.
-func openColumnwise(source *io.SectionReader, footer *flatbuffers.Table, schema *arrow.Schema, index int) (batch, error) {
+// columnwise returns nil if a column is of a type that only Arrow's reader knows.
+func (f featherFile) columnwise(index int) (batch, error) {
+	source, schema := f.source, f.Schema()
 	starts := make([]position, schema.NumFields()+1)
 	for i := range schema.NumFields() {
 		starts[i+1] = starts[i]
@@ -46,18 +48,18 @@ func openColumnwise(source *io.SectionReader, footer *flatbuffers.Table, schema 
 		}
 	}
 	const blockBytes = 24
-	block := vector(footer, 3)[index*blockBytes:]
+	block := vector(f.footer, 3)[index*blockBytes:]
 	offset, headSize := int64At(block, 0), int64(binary.LittleEndian.Uint32(block[8:]))
 	head, err := readRange(source, nil, offset, headSize)
 	if err != nil {
 		return nil, err
 	}
 	directory := subtable(rootTable(bytes.TrimPrefix(head, []byte{0xff, 0xff, 0xff, 0xff})[4:]), 2)
-	c := &columnwise{body: io.NewSectionReader(source, offset+headSize, int64At(block, 2)), nodes: vector(directory, 1), buffers: vector(directory, 2)}
+	c := &columnwise{memory: f.memory, body: io.NewSectionReader(source, offset+headSize, int64At(block, 2)), nodes: vector(directory, 1), buffers: vector(directory, 2)}
 	if compression := subtable(directory, 3); compression != nil {
 		c.unpack = unpacker(compression.GetInt8Slot(slot(0), 0) == 1)
 	}
-	return &arrowBatch{int(directory.GetInt64Slot(slot(0), 0)), func(i int) (arrow.Array, error) {
+	return &arrowBatch{int(directory.GetInt64Slot(slot(0), 0)), f.memory, func(i int) (arrow.Array, error) {
 		data, err := c.load(schema.Field(i).Type, starts[i])
 		if err != nil {
 			return nil, err
@@ -157,14 +159,14 @@ func (c *columnwise) buffer(i int) (plain []byte, err error) {
 	if c.packed, err = readRange(c.body, c.packed, offset, size); err != nil {
 		return nil, err
 	}
-	const stored, largest = -1, 4 << 30
+	const stored = -1
 	switch size = int64At(c.packed, 0); {
 	case size == stored:
 		return bytes.Clone(c.packed[8:]), nil
-	case size < 0 || size > largest:
+	case size < 0:
 		return nil, errDirectory
 	}
-	plain = make([]byte, size)
+	plain = c.memory.Allocate(int(size))
 	return plain, c.unpack(c.packed[8:], plain)
 }
 

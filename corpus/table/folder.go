@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +12,6 @@ import (
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/internal/files"
 )
-
-var splitOrder = []corpus.Split{corpus.Train, corpus.Dev, corpus.Test}
 
 // listFolder returns the paths in a folder, sorted, without hidden files.
 func listFolder(folder string) []string {
@@ -60,7 +57,7 @@ func (o Options) readFolder(folder string, emit func(corpus.Record) error) error
 		o.notef("%s: read the .txt files, and not the other %d", folder, ignored)
 	}
 	if len(labels) == 0 || o.joined {
-		return drain(o.readTexts(texts), emit)
+		return corpus.Each(o.readTexts(texts), emit)
 	}
 	merged, err := o.mergeLabels(labels, Options.fileRecords)
 	if err != nil {
@@ -70,7 +67,7 @@ func (o Options) readFolder(folder string, emit func(corpus.Record) error) error
 }
 
 func (o Options) fileRecords(path string) corpus.Records {
-	return stream(func(emit func(corpus.Record) error) error { return o.readPrepared(path, emit) })
+	return corpus.Produce(func(emit func(corpus.Record) error) error { return o.readPrepared(path, emit) })
 }
 
 func (o Options) joinTexts(labels labelled, folder string, emit func(corpus.Record) error) error {
@@ -102,7 +99,7 @@ func (o Options) readTogether(paths []string, emit func(corpus.Record) error) er
 
 // readTexts makes a record of each file, whose name is its id.
 func (o Options) readTexts(paths []string) corpus.Records {
-	return stream(func(emit func(corpus.Record) error) (err error) {
+	return corpus.Produce(func(emit func(corpus.Record) error) (err error) {
 		homes := map[string]string{}
 		for i, path := range paths {
 			name := filepath.Base(files.Uncompressed(path))
@@ -124,21 +121,11 @@ func (o Options) readTexts(paths []string) corpus.Records {
 }
 
 func readText(path string) (string, error) {
-	file, err := files.OpenText(path)
-	if err != nil {
-		return "", err
+	text, err := files.ReadTextUpTo(path, corpus.MaxRecordBytes)
+	if err == nil && !utf8.ValidString(text) {
+		err = fmt.Errorf("%s: %w", path, ErrEncoding)
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, corpus.MaxRecordBytes+1))
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("%s: %w", path, err)
-	case len(text) > corpus.MaxRecordBytes:
-		return "", fmt.Errorf("%s is over %d MB; keep one note a file", path, corpus.MaxRecordBytes>>20)
-	case !utf8.Valid(text):
-		return "", fmt.Errorf("%s: %w", path, ErrEncoding)
-	}
-	return string(text), nil
+	return text, err
 }
 
 // A codiEspPart is one split of CodiEsp.
@@ -149,7 +136,7 @@ type codiEspPart struct {
 
 // codiEspParts finds trainD.tsv and its like, in the folder or in its train, dev and test.
 func codiEspParts(folder string, paths []string) (parts []codiEspPart) {
-	for _, split := range splitOrder {
+	for _, split := range corpus.Splits {
 		name := string(split)
 		here := slices.Concat(paths, listFolder(filepath.Join(folder, name)))
 		part := codiEspPart{labels: withStem(here, name+"d", name+"p")}

@@ -3,18 +3,18 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/distinct"
 )
 
 // Join streams the notes at one path, in their order, with the labels that the other
 // paths give their ids. Each iteration starts unmatched anew, and lists what it leaves out there.
 func (o Options) Join(notes string, labels []string, unmatched *corpus.Ledger) corpus.Records {
 	o.joined = true
-	return stream(func(emit func(corpus.Record) error) error {
+	return corpus.Produce(func(emit func(corpus.Record) error) error {
 		*unmatched = nil
 		merged, err := o.mergeLabels(labels, Options.Read)
 		if err != nil {
@@ -36,7 +36,7 @@ func (o Options) mergeLabels(paths []string, read func(Options, string) corpus.R
 	l := labelled{paths: paths, byID: map[string]*corpus.Record{}}
 	for _, path := range paths {
 		records, withCodes := 0, 0
-		err := drain(read(o, path), func(record corpus.Record) error {
+		err := corpus.Each(read(o, path), func(record corpus.Record) error {
 			if records++; record.Codes != nil {
 				withCodes++
 			}
@@ -66,17 +66,13 @@ func merge(to *corpus.Record, from corpus.Record, path string) error {
 		return fmt.Errorf("%s:%d: id %q has another patient or split in the other file; make them agree", path, from.Line, from.ID)
 	}
 	to.Synthetic, to.Source, to.Status = to.Synthetic || from.Synthetic, cmp.Or(to.Source, from.Source), cmp.Or(to.Status, from.Status)
-	for _, code := range from.Codes {
-		if !slices.Contains(to.Codes, code) {
-			to.Codes = append(to.Codes, code)
-		}
-	}
+	to.Codes = distinct.InOrder(append(to.Codes, from.Codes...))
 	return nil
 }
 
 func (l labelled) join(name string, notes corpus.Records, unmatched *corpus.Ledger, emit func(corpus.Record) error) error {
 	matched, example := map[*corpus.Record]bool{}, ""
-	err := drain(notes, func(note corpus.Record) error {
+	err := corpus.Each(notes, func(note corpus.Record) error {
 		labels := l.byID[joinKey(note.ID)]
 		if example = cmp.Or(example, note.ID); labels == nil {
 			unmatched.Add("notes without labels, left out", 1, note.ID)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,15 +43,22 @@ func (s *source) isRecordFormat() bool {
 		!slices.ContainsFunc(l.labels, func(c labelColumn) bool { return cells[c.index].form != literal && cells[c.index].text != "" })
 }
 
+// These bound a table that is written as one JSON object.
+const (
+	maxMembers     = 2_000_000
+	maxMemberCells = 8_000_000
+)
+
+var errManyMembers = fmt.Errorf("the object holds more than %d rows or %d cells; write one record a line", maxMembers, maxMemberCells)
+
+// members returns the keys and values of an object or an array. It stops just past maxMembers.
 func members(object gjson.Result) (names []string, cells []cell) {
 	object.ForEach(func(key, value gjson.Result) bool {
 		names, cells = append(names, key.Str), append(cells, jsonCell(value))
-		return true
+		return len(cells) <= maxMembers
 	})
 	return names, cells
 }
-
-func isContainer(c cell) bool { return c.form == literal && (c.text[0] == '[' || c.text[0] == '{') }
 
 // readJSON reads objects, whether they stand in an array, one a line or spread over lines.
 func (s *source) readJSON(visit func(row) error) error {
@@ -80,6 +88,9 @@ func (s *source) readJSON(visit func(row) error) error {
 			return s.errorf(splitter.line, "%w", ErrEncoding)
 		}
 		names, cells := members(gjson.Parse(object))
+		if len(cells) > maxMembers {
+			return s.errorf(splitter.line, "%w", errManyMembers)
+		}
 		read := visitRow
 		if first && !splitter.inArray {
 			read = func(names []string, cells []cell) error { return s.unwrap(names, cells, visitRow) }
@@ -102,19 +113,18 @@ func (s *source) readJSON(visit func(row) error) error {
 func (s *source) unwrap(names []string, cells []cell, visit func([]string, []cell) error) error {
 	l, err := s.plan(names)
 	if err == nil && l.id != absent && isContainer(cells[l.id]) {
-		return visitColumns(names, cells, l.id, visit)
+		return s.visitColumns(names, cells, l.id, visit)
 	}
 	if !errors.Is(err, errNoID) {
 		return visit(names, cells)
 	}
 	for _, c := range cells {
 		if isContainer(c) && c.text[0] == '[' && gjson.Get(c.text, "0").IsObject() {
-			for _, object := range gjson.Parse(c.text).Array() {
-				if err := visit(members(object)); err != nil {
-					return err
-				}
-			}
-			return nil
+			gjson.Parse(c.text).ForEach(func(_, object gjson.Result) bool {
+				err = visit(members(object))
+				return err == nil
+			})
+			return err
 		}
 	}
 	if len(names) == 0 || len(l.labels) > 0 || slices.Contains(names, "columns") ||
@@ -136,8 +146,11 @@ func (s *source) unwrap(names []string, cells []cell, visit func([]string, []cel
 	return nil
 }
 
-func visitColumns(names []string, columns []cell, id int, visit func([]string, []cell) error) error {
+func (s *source) visitColumns(names []string, columns []cell, id int, visit func([]string, []cell) error) error {
 	keys, ids := members(gjson.Parse(columns[id].text))
+	if len(ids) > maxMembers || len(ids)*len(columns) > maxMemberCells {
+		return fmt.Errorf("%s: %w", s.path, errManyMembers)
+	}
 	values := make([][]cell, len(columns))
 	for i, column := range columns {
 		var columnKeys []string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/float16"
 	"github.com/apache/arrow-go/v18/parquet"
@@ -103,7 +104,7 @@ func parquetCells(reader file.ColumnChunkReader) func() (cell, error) {
 
 type leafReader[T any] interface {
 	file.ColumnChunkReader
-	ReadBatch(size int64, values []T, definitions, repetitions []int16) (levels int64, read int, err error)
+	ReadBatchInPage(size int64, values []T, definitions, repetitions []int16) (levels int64, read int, err error)
 }
 
 var errFewRows = errors.New("a column ends before the others")
@@ -114,29 +115,37 @@ func leafCells[T any](reader leafReader[T], convert func(T) cell) func() (cell, 
 	defined, isList := reader.Descriptor().MaxDefinitionLevel(), reader.Descriptor().MaxRepetitionLevel() > 0
 	values, definitions, repetitions := make([]T, size), make([]int16, size), make([]int16, size)
 	level, levels, value := 0, 0, 0
-	return func() (c cell, _ error) {
-		for started := false; !started || isList; started = true {
+	return func() (cell, error) {
+		var items listCell
+		for started := false; ; started = true {
 			if level == levels {
-				n, _, err := reader.ReadBatch(size, values, definitions, repetitions)
+				// Within one page, so that memory never holds the values of many.
+				n, _, err := reader.ReadBatchInPage(size, values, definitions, repetitions)
 				if err = cmp.Or(err, reader.Err()); err != nil || n == 0 && !started {
-					return c, cmp.Or(err, errFewRows)
+					return cell{}, cmp.Or(err, errFewRows)
 				}
 				level, levels, value = 0, int(n), 0
 			}
 			if started && (levels == 0 || repetitions[level] == 0) {
 				break
 			}
+			var item cell
 			if definitions[level] == defined {
-				if item := convert(values[value]); isList {
-					c.form, c.items = list, append(c.items, item)
-				} else {
-					c = item
-				}
+				item = convert(values[value])
 				value++
 			}
-			level++
+			if level++; !isList {
+				return item, nil
+			}
+			if err := items.add(item); err != nil {
+				return cell{}, err
+			}
 		}
-		return c, nil
+		// An empty or null list has one level, without a value.
+		if items.items = slices.DeleteFunc(items.items, func(c cell) bool { return c.text == "" }); len(items.items) == 0 {
+			return cell{}, nil
+		}
+		return items.cell(), nil
 	}
 }
 

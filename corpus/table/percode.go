@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/distinct"
 	"github.com/icdlab/icdlab/internal/files"
 )
 
@@ -71,22 +71,33 @@ func (g *grouper) add(r row) error {
 }
 
 func (g *grouper) addCode(to *group, r row, kind icd.Kind, raw string) error {
-	if r.score != absent {
-		score, err := parseScore(r.value(r.score))
-		if err != nil || math.IsNaN(score-score) {
-			return notAScore(raw)
-		}
-		codes, err := g.decoder.Labels.Append(nil, kind, raw, g.Predictions, r.line)
-		for _, code := range codes {
-			to.Scores.Codes, to.Scores.Values = append(to.Scores.Codes, code), append(to.Scores.Values, score)
-		}
+	code, err := g.decoder.Labels.Label(kind, raw, g.Predictions, r.line)
+	if code == (icd.Code{}) {
 		return err
 	}
-	var err error
-	if to.Codes, err = g.decoder.Labels.Append(to.Codes, kind, raw, g.Predictions, r.line); len(to.Codes) > corpus.MaxCodes {
-		return fmt.Errorf("id %q has more than %d codes; give a ranking a column of scores", to.ID, corpus.MaxCodes)
+	if r.score == absent {
+		// Repeats are dropped in bulk, since a search for each code would take quadratic time.
+		if to.Codes = append(to.Codes, code); len(to.Codes) > 2*corpus.MaxCodes {
+			return to.dropRepeats()
+		}
+		return nil
 	}
-	return err
+	score, err := parseScore(r.value(r.score))
+	if err != nil || math.IsNaN(score-score) {
+		return notAScore(raw)
+	}
+	if len(to.Scores.Codes) == corpus.MaxColumns {
+		return fmt.Errorf("id %q has more than %d scores; score each code once", to.ID, corpus.MaxColumns)
+	}
+	to.Scores.Codes, to.Scores.Values = append(to.Scores.Codes, code), append(to.Scores.Values, score)
+	return nil
+}
+
+func (g *group) dropRepeats() error {
+	if g.Codes = distinct.InOrder(g.Codes); len(g.Codes) > corpus.MaxCodes {
+		return fmt.Errorf("id %q has more than %d codes; give a ranking a column of scores", g.ID, corpus.MaxCodes)
+	}
+	return nil
 }
 
 // groupOf returns the group of a row's id, and checks that the row agrees with it.
@@ -144,9 +155,12 @@ func (g *grouper) flush(emit func(corpus.Record) error) (err error) {
 	}
 	var text []byte
 	for _, group := range g.groups {
+		if err := group.dropRepeats(); err != nil {
+			return g.errorf(group.Line, "%w", err)
+		}
 		record := group.Record
 		if scored := record.Scores.Codes; scored != nil {
-			if len(slices.Compact(slices.SortedFunc(slices.Values(scored), icd.Compare))) < len(scored) {
+			if len(distinct.InOrder(slices.Clone(scored))) < len(scored) {
 				return g.errorf(record.Line, "id %q has two scores for one code; keep one", record.ID)
 			}
 			if record.Codes = scored; isMatrix {
@@ -189,21 +203,4 @@ func kindOf(text string) icd.Kind {
 		return icd.Procedure
 	}
 	return icd.AnyKind
-}
-
-// kindInName returns the kind that MIMIC and CodiEsp give in the name of a file.
-func kindInName(path string) icd.Kind {
-	switch stemOf(path) {
-	case "diagnoses_icd", "diagnoses", "traind", "devd", "testd":
-		return icd.Diagnosis
-	case "procedures_icd", "procedures", "trainp", "devp", "testp":
-		return icd.Procedure
-	}
-	return icd.AnyKind
-}
-
-// stemOf returns a file's name in lower case, without its extensions.
-func stemOf(path string) string {
-	name := filepath.Base(files.Uncompressed(path))
-	return strings.ToLower(strings.TrimSuffix(name, filepath.Ext(name)))
 }

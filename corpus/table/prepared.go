@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/digits"
 	"github.com/icdlab/icdlab/internal/files"
 )
 
@@ -34,7 +36,7 @@ func parsePreparedName(path string) (name preparedName, ok bool) {
 		first, second = second, variant
 	}
 	split, _ := corpus.ParseSplit(first)
-	isVariant := second == Full || second == Rare50 || allDigits(second) && len(second) < 4 || second == "" && idsOnly
+	isVariant := second == Full || second == Rare50 || digits.All(second) && len(second) < 4 || second == "" && idsOnly
 	isTable := slices.Contains([]string{".csv", ".json", ".txt"}, strings.ToLower(filepath.Ext(files.Uncompressed(path))))
 	return preparedName{split, cmp.Or(second, Full), idsOnly}, split != "" && isVariant && isTable
 }
@@ -43,7 +45,7 @@ func splitInName(path string) corpus.Split {
 	if name, ok := parsePreparedName(path); ok {
 		return name.split
 	}
-	for _, split := range splitOrder {
+	for _, split := range corpus.Splits {
 		if kind, ok := strings.CutPrefix(stemOf(path), string(split)); ok && (kind == "d" || kind == "p" || kind == "x") {
 			return split
 		}
@@ -96,7 +98,7 @@ func (o Options) readPrepared(path string, emit func(corpus.Record) error) (err 
 // byVariant sorts a folder's prepared files by variant, with one for each split.
 func byVariant(paths []string, keep func(preparedName) bool) map[string][]string {
 	variants := map[string][]string{}
-	for _, split := range splitOrder {
+	for _, split := range corpus.Splits {
 		best := map[string]string{}
 		for _, path := range paths {
 			if name, ok := parsePreparedName(path); ok && name.split == split && keep(name) {
@@ -129,7 +131,7 @@ func chooseVariant(folder string, variants map[string][]string, wanted string) (
 
 // plainSplitFiles finds train.csv, valid.csv and their like.
 func plainSplitFiles(paths []string) (found []string) {
-	for _, split := range splitOrder {
+	for _, split := range corpus.Splits {
 		found = append(found, matching(paths, func(path string) bool { return filepath.Ext(path) != "" && plainSplit(path) == split })...)
 	}
 	return found
@@ -153,4 +155,21 @@ func preparedFiles(folder string, paths []string) ([]string, error) {
 	}
 	variant, err := chooseVariant(folder, variants, "")
 	return variants[variant], err
+}
+
+// kindInName returns the kind that MIMIC and CodiEsp give in the name of a file.
+func kindInName(path string) icd.Kind {
+	switch stemOf(path) {
+	case "diagnoses_icd", "diagnoses", "traind", "devd", "testd":
+		return icd.Diagnosis
+	case "procedures_icd", "procedures", "trainp", "devp", "testp":
+		return icd.Procedure
+	}
+	return icd.AnyKind
+}
+
+// stemOf returns a file's name in lower case, without its extensions.
+func stemOf(path string) string {
+	name := filepath.Base(files.Uncompressed(path))
+	return strings.ToLower(strings.TrimSuffix(name, filepath.Ext(name)))
 }

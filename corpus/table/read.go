@@ -7,7 +7,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 
@@ -40,7 +39,7 @@ func Read(path string, options corpus.ReadOptions) corpus.Records {
 // Read is the package's [Read] under o.
 func (o Options) Read(path string) corpus.Records {
 	o.Revision = cmp.Or(o.Revision, icd.ICD10)
-	return stream(func(emit func(corpus.Record) error) error {
+	return corpus.Produce(func(emit func(corpus.Record) error) error {
 		who := whoDetector{off: o.Notify == nil || o.Revision != icd.ICD10 || o.Predictions}
 		err := o.readPath(path, func(record corpus.Record) error {
 			who.add(record)
@@ -65,37 +64,6 @@ func (o Options) notef(format string, args ...any) {
 	if o.Notify != nil {
 		o.Notify(fmt.Sprintf(format, args...))
 	}
-}
-
-var errStopped = errors.New("the consumer stopped")
-
-// stream turns a function that pushes records into a stream.
-func stream(read func(emit func(corpus.Record) error) error) corpus.Records {
-	return func(yield func(corpus.Record, error) bool) {
-		stopped := false
-		err := read(func(record corpus.Record) error {
-			if stopped = !yield(record, nil); stopped {
-				return errStopped
-			}
-			return nil
-		})
-		if err != nil && !stopped {
-			yield(corpus.Record{}, err)
-		}
-	}
-}
-
-// drain pushes a stream's records to emit.
-func drain(records corpus.Records, emit func(corpus.Record) error) error {
-	for record, err := range records {
-		if err == nil {
-			err = emit(record)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // A source is one file being read.
@@ -126,9 +94,9 @@ func (o Options) withSource(path string, use func(*source) error) error {
 func (o Options) readFile(path string, emit func(corpus.Record) error) error {
 	return o.withSource(path, func(s *source) error {
 		if s.isRecordFormat() {
-			return drain(corpus.ReadJSONL(s.text, path, o.ReadOptions), emit)
+			return corpus.Each(corpus.ReadJSONL(s.text, path, o.ReadOptions), emit)
 		}
-		return drain(corpus.UniqueIDs(path, stream(s.build)), emit)
+		return corpus.Each(corpus.UniqueIDs(path, corpus.Produce(s.build)), emit)
 	})
 }
 
@@ -152,13 +120,22 @@ func (s *source) readRows(visit func(row) error) error {
 	if read := s.binaryReader(); read != nil {
 		return read(visit)
 	}
-	switch {
-	case s.startsWith("\xd0\xcf\x11\xe0"):
-		return fmt.Errorf("%s is an old or password-protected workbook; save it as xlsx without a password", s.path)
-	case s.startsWith("\x1f\x8b"):
-		return fmt.Errorf("%s is compressed; end its name in .gz, or unpack it", s.path)
-	case s.isJSON():
+	for _, format := range foreignFormats {
+		if s.startsWith(format.magic) {
+			return fmt.Errorf("%s is %s", s.path, format.remedy)
+		}
+	}
+	if s.isJSON() {
 		return s.readJSON(visit)
 	}
 	return s.readDelimited(visit)
+}
+
+// foreignFormats are the files that users have and that can't be read, by their first bytes.
+var foreignFormats = []struct{ magic, remedy string }{
+	{"\xd0\xcf\x11\xe0", "an old or password-protected workbook; save it as xlsx without a password"},
+	{"\x1f\x8b", "compressed; end its name in .gz, or unpack it"},
+	{"\x28\xb5\x2f\xfd", "compressed; end its name in .zst, or unpack it"},
+	{"\x80", "a Python pickle, which only Python can open safely; save the table with to_parquet"},
+	{"%PDF-", "a PDF; give the notes as text files or a table"},
 }

@@ -9,10 +9,13 @@ import (
 	"github.com/icdlab/icdlab/internal/files"
 )
 
-// A tile of a score matrix is this many rows by this many columns.
-const tileRows, tileColumns = 128, 64
-
-const maxMatrixRows = 4_000_000
+const (
+	// A tile of a score matrix is this many rows by up to this many columns.
+	tileRows, maxTileColumns = 128, 64
+	// maxStripCells narrows the tiles of a tall matrix, whose columns are read whole.
+	maxStripCells = 8 << 20
+	maxMatrixRows = 4_000_000
+)
 
 // A transposed matrix gives by row what a file stores by column. It passes through
 // a spool in tiles, so that memory holds one band of tiles and never the matrix.
@@ -38,8 +41,9 @@ func transpose(b batch, columns []int) (*transposed, error) {
 	}
 	rows := b.rows()
 	if rows > maxMatrixRows {
-		return nil, fmt.Errorf("a batch of scores has over %d rows", maxMatrixRows)
+		return nil, limitError{fmt.Errorf("a batch of scores has over %d rows; write smaller batches or row groups", maxMatrixRows)}
 	}
+	tileColumns := min(maxTileColumns, maxStripCells/max(rows, 1))
 	t.tiles = make([][]tile, (rows+tileRows-1)/tileRows)
 	strip := make([]float64, rows*min(len(columns), tileColumns))
 	wide, narrow := make([]float64, tileRows*tileColumns), make([]float32, tileRows*tileColumns)
@@ -87,13 +91,15 @@ func (t *transposed) next() (scores []float64, err error) {
 	tiles, row := t.tiles[t.row/tileRows], t.row%tileRows
 	t.row++
 	scores = make([]float64, t.width)
+	rest := scores
 	for i, tile := range tiles {
 		if row == 0 {
 			if t.band[i], err = t.Read(t.band[i], tile.Extent); err != nil {
 				return nil, err
 			}
 		}
-		part := scores[i*tileColumns:][:tile.columns]
+		part := rest[:tile.columns]
+		rest = rest[tile.columns:]
 		if tile.narrow {
 			widen(part, arrow.GetData[float32](t.band[i])[row*tile.columns:])
 		} else {

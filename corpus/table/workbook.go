@@ -13,19 +13,19 @@ import (
 	"github.com/icdlab/icdlab/internal/files"
 )
 
-// maxWorkbookBytes bounds a workbook's unpacked size, since it is held in memory.
-const maxWorkbookBytes = 1 << 30
-
 func (s *source) readWorkbook(visit func(row) error) error {
-	file, err := files.Open(s.path)
+	file, closer, err := files.OpenAt(s.path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer closer.Close()
+	if err := checkWorkbook(file); err != nil {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
 	// With equal limits, no sheet of notes is unpacked into the temporary folder.
 	book, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxWorkbookBytes})
 	if err != nil {
-		return fmt.Errorf("%s is not a whole xlsx workbook of up to 1 GB unpacked (%v); save it again, or as CSV", s.path, err)
+		return fmt.Errorf("%s: %w", s.path, damagedWorkbook(err))
 	}
 	defer book.Close()
 	sheets := book.GetSheetList()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/icdlab/icdlab/corpus"
@@ -66,7 +67,7 @@ func (a *app) finishImport(s *importSettings, report prepare.Report, err error) 
 		return err
 	}
 	if err == nil {
-		a.notef("Wrote %s, with %d distinct codes, to %s.", describeSplitCounts(report.Splits), report.Codes, s.out)
+		a.notef("Wrote %s, with %d distinct %s, to %s.", describeSplitCounts(report.Splits), report.Codes, english.PluralWord(report.Codes, "code", ""), s.out)
 	}
 	a.noteLedger(report.Ledger)
 	for _, note := range report.Notes {
@@ -90,16 +91,13 @@ func (a *app) noteLedger(ledger corpus.Ledger) {
 // describeSplitCounts gives "12 records (10 train, 2 test)".
 func describeSplitCounts(counts map[corpus.Split]int) string {
 	var parts []string
-	total, noun := 0, "records"
-	for _, split := range []corpus.Split{corpus.Train, corpus.Dev, corpus.Test} {
+	total := 0
+	for _, split := range corpus.Splits {
 		if counts[split] > 0 {
 			parts, total = append(parts, fmt.Sprint(counts[split], " ", split)), total+counts[split]
 		}
 	}
-	if total == 1 {
-		noun = "record"
-	}
-	return fmt.Sprintf("%d %s (%s)", total, noun, strings.Join(parts, ", "))
+	return fmt.Sprintf("%d %s (%s)", total, english.PluralWord(total, "record", ""), strings.Join(parts, ", "))
 }
 
 func (a *app) importMIMICCommand(release mimic.Release) *cobra.Command {

@@ -28,7 +28,13 @@ func Open(source io.Reader, name string, isHeader func(names []string) bool) (*R
 	rest, skipped := r.unread, 0
 	for number := 1; len(rest) > 0 && skipped <= MaxTitleLines; number++ {
 		end := bytes.IndexAny(rest, "\r\n")
-		if end < 0 {
+		if end < 0 && !r.ended {
+			if skipped == 0 {
+				r.Line = number
+				return nil, r.Errorf("the first row does not end within %d MB; write one record a line, below a header", headBytes>>20)
+			}
+			break // a part of a line must not pass for the header
+		} else if end < 0 {
 			end = len(rest)
 		}
 		line, ending := rest[:end], lineEnding(rest[end:])

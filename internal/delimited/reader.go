@@ -11,8 +11,11 @@ import (
 	"io"
 )
 
-// MaxRowBytes is the size of the largest row.
-const MaxRowBytes = 64 << 20
+// Limits on one row.
+const (
+	MaxRowBytes = 64 << 20
+	MaxFields   = 250_000
+)
 
 // A Reader steps through the rows of one file.
 type Reader struct {
@@ -180,6 +183,9 @@ func (r *Reader) scanRow() error {
 			return errShort
 		case at == len(data):
 		case data[at] == separator:
+			if len(r.fields) == MaxFields {
+				return fmt.Errorf("the row has more than %d fields; write one record a line", MaxFields)
+			}
 			continue
 		case data[at] == '\n' || data[at] == '\r':
 			at += len(lineEnding(data[at:]))
