@@ -8,6 +8,13 @@ import (
 	"github.com/icdlab/icdlab/lexical"
 )
 
+const (
+	// codesPerHeader is how many codes a header stands for, so that it does not crowd out other hits.
+	codesPerHeader = 2
+	// mostHits is how far down the ranking a search looks for codes that are allowed.
+	mostHits = 200
+)
+
 // TableSearch returns the Search over a table's titles and terms. The code that
 // the phrase names outright comes first, and then those with most of its words.
 func TableSearch(table *icd.Table, kind icd.Kind) (Search, error) {
@@ -18,15 +25,19 @@ func TableSearch(table *icd.Table, kind icd.Kind) (Search, error) {
 	}
 	ranked := search.New(table)
 	return func(phrase string, n int, allowed func(icd.Code) bool) (found []icd.Code) {
-		// A header stands for its first few codes, so that it does not crowd out other hits.
-		const perHeader, hitsToSift = 2, 200
 		add := func(node icd.Code) {
 			codes := []icd.Code{node}
 			if !allowed(node) {
-				codes = slices.DeleteFunc(slices.Clone(table.Leaves(node)), func(c icd.Code) bool { return !allowed(c) })
+				codes = table.Leaves(node)
 			}
-			for _, code := range codes[:min(len(codes), perHeader)] {
-				if len(found) < n && !slices.Contains(found, code) {
+			taken := 0
+			for _, code := range codes {
+				if taken == codesPerHeader || len(found) >= n {
+					break
+				} else if !allowed(code) {
+					continue
+				}
+				if taken++; !slices.Contains(found, code) {
 					found = append(found, code)
 				}
 			}
@@ -34,9 +45,18 @@ func TableSearch(table *icd.Table, kind icd.Kind) (Search, error) {
 		for _, mention := range mentions.Find(phrase) {
 			add(mention.Code)
 		}
-		hits, _ := ranked.Search(phrase, kind, hitsToSift)
-		for i := 0; i < len(hits) && len(found) < n; i++ {
-			add(hits[i].Code)
+		// A short ranking is much quicker than a long one, and is nearly always enough.
+		for _, depth := range []int{min(3*n, mostHits), mostHits} {
+			if len(found) >= n {
+				break
+			}
+			hits, _ := ranked.Search(phrase, kind, depth)
+			for _, hit := range hits {
+				add(hit.Code)
+			}
+			if len(hits) < depth {
+				break
+			}
 		}
 		return found
 	}, nil

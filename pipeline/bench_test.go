@@ -1,0 +1,141 @@
+package pipeline_test
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/seeded"
+	"github.com/icdlab/icdlab/llm"
+	"github.com/icdlab/icdlab/llm/llmtest"
+	"github.com/icdlab/icdlab/pipeline"
+)
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// writeNotes makes up n notes of about 2 KB, half of them dev, that each name 12 codes' titles in brackets.
+func writeNotes(b *testing.B, n int) string {
+	table, random := icd.Embedded(icd.ICD10), seeded.Rand(1)
+	codes := slices.DeleteFunc(slices.Collect(table.All(icd.Diagnosis)), func(c icd.Code) bool { return table.State(c) != icd.Valid })
+	notes := make([]corpus.Record, n)
+	for i := range notes {
+		notes[i] = corpus.Record{ID: fmt.Sprint(i), Split: []corpus.Split{corpus.Train, corpus.Dev}[i%2]}
+		for range 12 {
+			code := codes[random.IntN(len(codes))]
+			notes[i].Codes = append(notes[i].Codes, code)
+			notes[i].Text += fmt.Sprintf("On day %d she was seen for (%s). She slept well, ate little and walked on the ward.\n", random.IntN(30), table.Title(code))
+		}
+	}
+	path := filepath.Join(b.TempDir(), "notes.jsonl")
+	check(b, corpus.WriteFile(path, corpus.Stream(notes)))
+	return path
+}
+
+// answer gives each built-in prompt a reply of the form that it asks for.
+func answer(call llmtest.Call) llmtest.Response {
+	prompt := call.Prompt()
+	var titles []string
+	for _, rest := range strings.Split(prompt, "seen for (")[1:] {
+		title, _, _ := strings.Cut(rest, "). She")
+		titles = append(titles, fmt.Sprintf("%.60q", title))
+	}
+	lot := crc32.ChecksumIEEE([]byte(prompt))
+	for _, form := range [][2]string{
+		{`{"conditions"`, `{"conditions": [` + strings.Join(titles, ",") + `]}`},
+		{`{"group_1"`, `{"group_1": 1, "group_2": 7, "group_3": 0}`},
+		{`{"confirmed"`, `{"confirmed": [{"number": 1, "quote": "slept well"}, {"number": 2, "quote": "ran home"}]}`},
+		{`{"choices"`, fmt.Sprintf(`{"choices": [%d, %d]}`, lot%5+1, lot/5%20+1)},
+		{`icd_code`, fmt.Sprintf(`[{"diagnosis": "gout", "icd_code": "M10.9"}, {"diagnosis": "other", "icd_code": "E11.%d"}]`, lot%10)},
+	} {
+		if strings.Contains(prompt, form[0]) {
+			return llmtest.Response{Text: form[1]}
+		}
+	}
+	return llmtest.Response{Text: "HOSPITAL COURSE:\n" + strings.Repeat("She had 250 mg a day, and was well by day 12. ", 40) + "\nDISCHARGE DIAGNOSES AND PROCEDURES:\n1. Gout [M10.9]"}
+}
+
+// bySize runs a benchmark on a config that codes n dev notes through a fake endpoint, into a new cache.
+func bySize(b *testing.B, run func(b *testing.B, cfg pipeline.Config, n int)) {
+	server := llmtest.NewServer(answer)
+	defer server.Close()
+	for _, size := range []struct {
+		name  string
+		notes int
+	}{{"small", 5}, {"usual", 100}, {"tenfold", 1000}} {
+		b.Run(size.name, func(b *testing.B) {
+			cfg := pipeline.DefaultConfig()
+			cfg.Endpoint.BaseURL, cfg.Endpoint.Model, cfg.Endpoint.Cache = server.URL, "fake", filepath.Join(b.TempDir(), "cache.db")
+			cfg.Code.Notes, cfg.Code.Split = writeNotes(b, 2*size.notes), "dev"
+			b.ReportAllocs()
+			run(b, cfg, size.notes)
+		})
+	}
+}
+
+func newLab(b *testing.B, cfg pipeline.Config) *pipeline.Lab {
+	lab, err := pipeline.New(cfg, pipeline.Hooks{})
+	check(b, err)
+	return lab
+}
+
+// benchmarkCoder times a replay, which is all of a coder's own work.
+func benchmarkCoder(b *testing.B, name string) {
+	bySize(b, func(b *testing.B, cfg pipeline.Config, _ int) {
+		cfg.Code.Coder = name
+		out := filepath.Join(b.TempDir(), "predictions.jsonl")
+		code := func(ctx context.Context) {
+			client, err := llm.Open(ctx, cfg.Endpoint)
+			check(b, err)
+			defer client.Close()
+			_, err = newLab(b, cfg).Code(ctx, client, cfg.Code, out)
+			check(b, err)
+		}
+		code(b.Context())
+		cfg.Endpoint.Offline = true
+		for b.Loop() {
+			code(b.Context())
+		}
+	})
+}
+
+func BenchmarkCodeDirect(b *testing.B)   { benchmarkCoder(b, "direct") }
+func BenchmarkCodeRetrieve(b *testing.B) { benchmarkCoder(b, "retrieve") }
+func BenchmarkCodeVerify(b *testing.B)   { benchmarkCoder(b, "verify") }
+func BenchmarkCodeTree(b *testing.B)     { benchmarkCoder(b, "tree") }
+
+// benchmarkRun times an experiment that writes up to n notes and codes n, with the endpoint set by mode.
+func benchmarkRun(b *testing.B, mode func(*llm.Config)) {
+	bySize(b, func(b *testing.B, cfg pipeline.Config, n int) {
+		cfg.Corpus, cfg.Sample.MinCount, cfg.Sample.MaxSets = cfg.Code.Notes, 2, n
+		cfg.Generate.Attempts, cfg.Generate.KeepUnsupported = 1, true
+		run := func() {
+			_, err := newLab(b, cfg).Run(b.Context(), pipeline.RunOptions{Dir: b.TempDir()})
+			check(b, err)
+		}
+		run()
+		mode(&cfg.Endpoint)
+		for b.Loop() {
+			run()
+		}
+	})
+}
+
+// BenchmarkRun includes the fake endpoint's work.
+func BenchmarkRun(b *testing.B) { benchmarkRun(b, func(e *llm.Config) { e.Cache = llm.InMemory }) }
+
+func BenchmarkRunOffline(b *testing.B) { benchmarkRun(b, func(e *llm.Config) { e.Offline = true }) }
+
+func BenchmarkRunDry(b *testing.B) {
+	benchmarkRun(b, func(e *llm.Config) { e.Cache, e.DryRun = llm.InMemory, true })
+}
