@@ -35,11 +35,11 @@ func (c *collector) walk(value gjson.Result, hint icd.Kind) (answered bool) {
 		c.addListed(scalarText(value), hint, false)
 		return false
 	}
-	items := value.Array()
-	for _, item := range items {
-		answered = c.walk(item, hint) || answered
+	empty := true
+	for _, item := range value.ForEach {
+		answered, empty = c.walk(item, hint) || answered, false
 	}
-	return answered || len(items) == 0
+	return answered || empty
 }
 
 func (c *collector) walkObject(object gjson.Result, hint icd.Kind) (answered bool) {
@@ -48,7 +48,7 @@ func (c *collector) walkObject(object gjson.Result, hint icd.Kind) (answered boo
 		value gjson.Result
 	}
 	var fields []field
-	object.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range object.ForEach {
 		if name := strings.ToLower(key.Str); !containsAny(name, asideKeys) {
 			fields = append(fields, field{name, value})
 			answered = answered || isCodeKey(name)
@@ -56,8 +56,7 @@ func (c *collector) walkObject(object gjson.Result, hint icd.Kind) (answered boo
 				hint = kindNamed(name, hint)
 			}
 		}
-		return true
-	})
+	}
 	hasCodeKey := answered
 	for _, f := range fields {
 		hint := kindNamed(f.key, hint)
@@ -81,7 +80,7 @@ func (c *collector) addField(value gjson.Result, hint icd.Kind) {
 		return
 	}
 	if value.IsArray() {
-		for _, item := range value.Array() {
+		for _, item := range value.ForEach {
 			c.addField(item, hint)
 		}
 		return

@@ -121,7 +121,29 @@ var (
 // labelled reports whether words such as "ICD-10:" introduce m.
 func (m mention) labelled() bool {
 	before := strings.TrimRight(m.before, "([`")
-	return containsAny(strings.ToLower(before), []string{"icd", "code"}) && labelBefore.MatchString(before) && !otherLabel.MatchString(before)
+	return labelEnding(before) != "" && !otherLabel.MatchString(lastWords(before, 2))
+}
+
+// labelEnding returns the label that text ends with, or "".
+func labelEnding(text string) string {
+	if !containsAny(strings.ToLower(text), []string{"icd", "code"}) {
+		return ""
+	}
+	return labelBefore.FindString(text)
+}
+
+// lastWords returns text from its nth word from the end. A pattern that ends in $ is tried
+// from every byte, so it is given no more words than it can match.
+func lastWords(text string, n int) string {
+	inWord := func(i int) bool { return isWordByte(text[i]) || text[i] == '_' }
+	for i := len(text) - 1; i > 0; i-- {
+		if inWord(i) && !inWord(i-1) {
+			if n--; n == 0 {
+				return text[i:]
+			}
+		}
+	}
+	return text
 }
 
 // between reports whether m stands after one of the characters of left, and before one of right.
@@ -149,7 +171,7 @@ func (m mention) everyday() bool {
 	if m.shape == distinct && !everydayWord.MatchString(m.word) {
 		return false
 	}
-	return everydayBefore.MatchString(m.before) || everydayAfter.MatchString(m.after) ||
+	return everydayBefore.MatchString(lastWords(m.before, 2)) || everydayAfter.MatchString(m.after) ||
 		everydayWord.MatchString(m.word) && !m.setApart()
 }
 
@@ -173,7 +195,7 @@ func listed(line string, revision icd.Revision) []mention {
 	if len(sure) > 0 {
 		// A look-alike yields to a sure code, unless the line is a list: "I10 and E11.9".
 		possible = slices.DeleteFunc(possible, func(m mention) bool {
-			return m.shape != bare || everydayWord.MatchString(m.word) || !joinedBefore.MatchString(m.before) && !joinedAfter.MatchString(m.after)
+			return m.shape != bare || everydayWord.MatchString(m.word) || !joinedBefore.MatchString(lastWords(m.before, 2)) && !joinedAfter.MatchString(m.after)
 		})
 	}
 	found := append(sure, possible...)
@@ -193,7 +215,7 @@ func (c *collector) addListed(text string, hint icd.Kind, cutOff bool) {
 			hint = kindNamed(line, hint)
 		}
 		for _, m := range found {
-			if !rejectedBefore.MatchString(m.before) && !rejectedAfter.MatchString(m.after) {
+			if !rejectedBefore.MatchString(lastWords(m.before, 2)) && !rejectedAfter.MatchString(m.after) {
 				c.add(m.word, hint)
 			}
 		}

@@ -15,11 +15,11 @@ import (
 // from a T12 vertebra.
 func Note(table *icd.Table, reply Reply, labels []icd.Code) Result {
 	text := unwrap(reply.Answer())
-	closing := findClosing(text)
-	found := collector{revision: table.Revision(), codes: []icd.Code{}}
+	_, closing := findLists(text)
+	found := newCollector(table.Revision())
 	found.addListed(closing.In(text), icd.AnyKind, reply.Failure() == corpus.Truncated && closing.End == len(text))
 
-	remover := remover{table: table, known: slices.Concat(labels, found.codes)}
+	remover := newRemover(table, slices.Concat(labels, found.codes))
 	before, list, after := remover.narrative(text[:closing.Start]), remover.list(closing.In(text)), remover.narrative(text[closing.End:])
 	if closing == (corpus.Span{}) {
 		for _, word := range remover.removed {
@@ -75,13 +75,6 @@ var (
 	listHeading    = regexp.MustCompile(`(?i)diagnos|procedure|principal|primary|secondary|conditions|codes|icd`)
 )
 
-// findClosing returns the list of discharge diagnoses and procedures, with its
-// heading. Of several, it takes the last that is headed as the prompt asks.
-func findClosing(text string) corpus.Span {
-	_, closing := findLists(text)
-	return closing
-}
-
 // ClosingLists returns every list of discharge diagnoses in a note, each with its heading.
 func ClosingLists(text string) []corpus.Span {
 	lists, _ := findLists(text)
@@ -96,6 +89,8 @@ func endsList(line string) bool {
 	return (isSection || isProse) && len(listed(line, icd.ICD10)) == 0
 }
 
+// findLists returns the lists of discharge diagnoses and procedures, with their
+// headings. The closing one is the last that is headed as the prompt asks.
 func findLists(text string) (lists []corpus.Span, closing corpus.Span) {
 	offset, inside, inClosing, asAsked := 0, false, false, false
 	for line := range strings.Lines(text) {

@@ -4,12 +4,14 @@
 package parse
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
 )
+
+// MaxReplyBytes is about a million tokens. A longer reply is not read, and is unparsable.
+const MaxReplyBytes = 4 << 20
 
 // A Reply is what a model said, and why it stopped.
 type Reply struct {
@@ -22,7 +24,7 @@ type Reply struct {
 // A Result is what a reply holds.
 type Result struct {
 	Status corpus.Status
-	// Codes holds each code once, in the order given. It is never nil.
+	// Codes holds each code once, in the order given, up to [corpus.MaxCodes]. It is never nil.
 	Codes []icd.Code
 	// Text and Closing are set by [Note] only.
 	Text    string
@@ -33,7 +35,7 @@ type Result struct {
 // The kind that was asked for settles text that fits both kinds, such as 4019.
 func Codes(revision icd.Revision, asked icd.Kind, reply Reply) Result {
 	answer := reply.Answer()
-	found := collector{revision: revision, codes: []icd.Code{}}
+	found := newCollector(revision)
 	values, cutOff := JSON(answer)
 	answered := false
 	for _, value := range values {
@@ -58,7 +60,7 @@ func Codes(revision icd.Revision, asked icd.Kind, reply Reply) Result {
 	return result
 }
 
-// Failure returns the status of a reply that was refused, filtered or cut off, or else "".
+// Failure returns the status of a reply that was refused, filtered, cut off or too long to read, or else "".
 func (r Reply) Failure() corpus.Status {
 	switch strings.ToLower(r.FinishReason) {
 	case "length", "max_tokens", "model_length":
@@ -71,6 +73,9 @@ func (r Reply) Failure() corpus.Status {
 	if r.Refusal != "" {
 		return corpus.Refused
 	}
+	if len(r.Text) > MaxReplyBytes {
+		return corpus.Unparsable
+	}
 	return ""
 }
 
@@ -78,9 +83,12 @@ func (r Reply) Failure() corpus.Status {
 // open the reasoning themselves, so a closing tag may stand alone.
 func (r Reply) Answer() string {
 	text := r.Text
+	if len(text) > MaxReplyBytes {
+		return ""
+	}
 	for _, tag := range [][2]string{{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"<thought>", "</thought>"}, {"<reasoning>", "</reasoning>"}, {"[THINK]", "[/THINK]"}} {
-		if end := strings.LastIndex(text, tag[1]); end >= 0 {
-			text = text[end+len(tag[1]):]
+		if strings.Contains(text, tag[1]) { // much quicker than the search from the end
+			text = text[strings.LastIndex(text, tag[1])+len(tag[1]):]
 		}
 		text, _, _ = strings.Cut(text, tag[0])
 	}
@@ -106,13 +114,18 @@ func Reason(status corpus.Status) string {
 type collector struct {
 	revision icd.Revision
 	codes    []icd.Code
+	seen     map[icd.Code]bool
+}
+
+func newCollector(revision icd.Revision) *collector {
+	return &collector{revision, []icd.Code{}, map[icd.Code]bool{}}
 }
 
 // add normalises raw. The hint, from a heading or a key, only settles text that fits both kinds.
 func (c *collector) add(raw string, hint icd.Kind) {
 	code := read(c.revision, raw, hint)
-	if code != (icd.Code{}) && len(c.codes) < corpus.MaxCodes && !slices.Contains(c.codes, code) {
-		c.codes = append(c.codes, code)
+	if code != (icd.Code{}) && len(c.codes) < corpus.MaxCodes && !c.seen[code] {
+		c.codes, c.seen[code] = append(c.codes, code), true
 	}
 }
 

@@ -108,10 +108,11 @@ func TestFailures(t *testing.T) {
 		{Text: "HOSPITAL COURSE:", FinishReason: "length"}: corpus.Truncated,
 		{Text: "I'm sorry, but I can't write " + strings.Repeat("such a note ", 20)}:                     corpus.Unparsable,
 		{Text: "Such records could do harm, so I must decline. " + strings.Repeat("Ask a doctor. ", 20)}: corpus.Unparsable,
+		{Text: "DISCHARGE DIAGNOSES:\n" + strings.Repeat("Gout [M10.9]\n", parse.MaxReplyBytes/10)}:      corpus.Unparsable,
 		{Text: "Which patient do you mean?"}:                                                             corpus.Unparsable,
 	} {
 		if got := parse.Note(icd.Embedded(icd.ICD10), reply, nil).Status; got != want {
-			t.Errorf("%+v: got %s, want %s", reply, got, want)
+			t.Errorf("%.80v: got %s, want %s", reply, got, want)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package parse
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
@@ -12,7 +11,7 @@ import (
 // CodeMentions returns where a narrative names a code. Labels are the note's own codes.
 func CodeMentions(table *icd.Table, text string, labels []icd.Code) []corpus.Span {
 	var spans []corpus.Span
-	r, offset := remover{table: table, known: labels}, 0
+	r, offset := newRemover(table, labels), 0
 	for line := range strings.Lines(text) {
 		for _, m := range r.inNarrative(strings.TrimRight(line, "\r\n")) {
 			spans = append(spans, corpus.Span{Start: offset + m.start, End: offset + m.end})
@@ -25,8 +24,16 @@ func CodeMentions(table *icd.Table, text string, labels []icd.Code) []corpus.Spa
 // A remover takes code mentions out of a note, so that a model trained on it can't read its labels off.
 type remover struct {
 	table   *icd.Table
-	known   []icd.Code
+	known   map[icd.Code]bool
 	removed []string
+}
+
+func newRemover(table *icd.Table, known []icd.Code) *remover {
+	r := &remover{table: table, known: make(map[icd.Code]bool, len(known))}
+	for _, code := range known {
+		r.known[code] = true
+	}
+	return r
 }
 
 func (r *remover) narrative(text string) string { return r.remove(text, r.inNarrative) }
@@ -47,7 +54,7 @@ func (r *remover) inNarrative(line string) (found []mention) {
 
 func (r *remover) isCode(m mention) bool {
 	code := read(r.table.Revision(), m.word, icd.AnyKind)
-	own := slices.Contains(r.known, code)
+	own := r.known[code]
 	switch {
 	case m.labelled():
 		return !everydayAfter.MatchString(m.after)
@@ -109,7 +116,7 @@ func cut(line string, found []mention) string {
 		if window == 0 && lineOpening.MatchString(left) || endsWithAny(left, "([") {
 			right = right[len(separatorAfter.FindString(right)):]
 		} else if next := strings.TrimLeft(right, " \t"); next == "" || strings.IndexByte(".,;:)]-", next[0]) >= 0 {
-			left = strings.TrimSuffix(left, separatorBefore.FindString(left))
+			left = strings.TrimSuffix(left, separatorBefore.FindString(lastWords(left, 1)))
 		} else if right[0] == ' ' {
 			left = strings.TrimRight(left, " ")
 		}
@@ -129,11 +136,9 @@ func widen(left, right string) (string, string) {
 				left, right = inner, outer
 			}
 		}
-		if at := labelBefore.FindStringIndex(left); at != nil {
-			emphasised := strings.Contains(left[at[0]:], "**")
-			if left = left[:at[0]]; emphasised {
-				left = strings.TrimSuffix(left, "**")
-			}
+		label := labelEnding(left)
+		if left = strings.TrimSuffix(left, label); strings.Contains(label, "**") {
+			left = strings.TrimSuffix(left, "**")
 		}
 	}
 	return left, right

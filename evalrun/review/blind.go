@@ -52,10 +52,10 @@ func outline(table *icd.Table, r corpus.Record) (sections []section) {
 		next := section{title: retitled(s), story: s.Title == "" || s.Topic == lexical.PresentIllness || s.Topic == lexical.Course}
 		body := s.Body.In(text)
 		for _, span := range lexical.Sentences(body) {
-			sentence := withoutBullet(strings.Join(strings.Fields(span.In(body)), " "))
-			ageless := withoutMaskedAges(sentence)
+			sentence := withoutBullet.apply(strings.Join(strings.Fields(span.In(body)), " "))
+			ageless := withoutMaskedAges.apply(sentence)
 			next.maskedAge = next.maskedAge || ageless != sentence
-			if strings.ContainsFunc(closeGaps(ageless), isLetterOrDigit) {
+			if strings.ContainsFunc(closeGaps.apply(ageless), isLetterOrDigit) {
 				next.sentences = append(next.sentences, ageless)
 			}
 		}
@@ -74,14 +74,12 @@ func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigi
 // A style holds what some notes of a review lack, and all must therefore do without.
 type style struct{ noHeadings, noAges bool }
 
-// blind returns the records' texts in one style.
-func blind(table *icd.Table, records []corpus.Record) (texts []string) {
+// blind returns the texts of the outlines in one style.
+func blind(outlines [][]section) (texts []string) {
 	var common style
-	outlines := make([][]section, len(records))
-	for i, r := range records {
-		outlines[i] = outline(table, r)
-		common.noHeadings = common.noHeadings || len(outlines[i]) < 2 || outlines[i][0].title == ""
-		common.noAges = common.noAges || slices.ContainsFunc(outlines[i], func(s section) bool { return s.maskedAge })
+	for _, sections := range outlines {
+		common.noHeadings = common.noHeadings || len(sections) < 2 || sections[0].title == ""
+		common.noAges = common.noAges || slices.ContainsFunc(sections, func(s section) bool { return s.maskedAge })
 	}
 	for _, sections := range outlines {
 		texts = append(texts, common.layOut(sections))
@@ -105,11 +103,11 @@ func (st style) layOut(sections []section) string {
 		}
 		for i, sentence := range s.sentences {
 			if st.noAges {
-				sentence = withoutAges(sentence)
+				sentence = withoutAges.apply(sentence)
 			}
 			// A line that leads into a list keeps its colon.
 			leads := strings.HasSuffix(sentence, ":") && i < len(s.sentences)-1
-			if sentence = capitalised(closeGaps(sentence)); sentence == "" {
+			if sentence = capitalised(closeGaps.apply(sentence)); sentence == "" {
 				continue
 			}
 			if leads {

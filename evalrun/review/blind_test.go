@@ -2,6 +2,7 @@ package review
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -11,11 +12,11 @@ import (
 )
 
 func blinded(texts ...string) []string {
-	var records []corpus.Record
+	var outlines [][]section
 	for _, text := range texts {
-		records = append(records, corpus.Record{Text: text})
+		outlines = append(outlines, outline(icd.Embedded(icd.ICD10), corpus.Record{Text: text}))
 	}
-	return blind(icd.Embedded(icd.ICD10), records)
+	return blind(outlines)
 }
 
 // One invented note, as a hospital's export and as a chat model would lay it out.
@@ -120,6 +121,12 @@ func FuzzBlind(f *testing.F) {
 		got := blinded(text)[0]
 		if utf8.ValidString(text) && (!utf8.ValidString(got) || leftovers.MatchString(got) || got != strings.TrimSpace(got)) {
 			t.Errorf("%q became %q", text, got)
+		}
+		for _, r := range slices.Concat(plainText, withoutMaskedAges, withoutAges, closeGaps) {
+			// Only a pattern takes the long s for an s.
+			if !r.mayMatch(text) && r.pattern().MatchString(text) && !strings.Contains(text, "ſ") {
+				t.Errorf("%s matches %q, which has none of its cues", r.pattern(), text)
+			}
 		}
 	})
 }

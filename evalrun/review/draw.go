@@ -3,7 +3,6 @@ package review
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,9 +29,6 @@ type Options struct {
 	// Notify, if set, gets what was left out and what may still give a source away.
 	Notify func(message string)
 }
-
-// A candidate is a synthetic note and its seed record.
-type candidate [2]corpus.Record
 
 // New draws synthetic notes, each from another seed record of real, and mixes them with those records.
 func New(synthetic, real corpus.Records, options Options) (Packet, Key, error) {
@@ -64,75 +60,15 @@ func (d *drawing) notef(format string, args ...any) {
 	}
 }
 
-func (d *drawing) choose(synthetic, real corpus.Records) (pairs []candidate, err error) {
-	var notes []corpus.Record
-	seeds, unfit := map[string]corpus.Record{}, 0
-	for note, err := range synthetic {
-		if err != nil {
-			return nil, err
-		}
-		for _, code := range note.Targets {
-			d.rare[code] = true
-		}
-		if note.Source == "" || note.Status.Failed() {
-			unfit++
-			continue
-		}
-		notes, seeds[note.Source] = append(notes, note), corpus.Record{}
-	}
-	for record, err := range real {
-		if err != nil {
-			return nil, err
-		}
-		if _, wanted := seeds[record.ID]; wanted && !record.Synthetic {
-			seeds[record.ID] = record
-		}
-		if !record.Synthetic && record.Split.OrTrain() == corpus.Train {
-			for _, code := range record.Codes {
-				d.training[code]++
-			}
-		}
-	}
-	lots := map[string]uint64{}
-	for _, note := range notes {
-		lots[note.ID] = seeded.Hash(d.Seed, "review", note.ID)
-	}
-	slices.SortFunc(notes, func(a, b corpus.Record) int { return cmp.Compare(lots[a.ID], lots[b.ID]) })
-	used, seedless := map[string]bool{}, 0
-	for _, note := range notes {
-		switch seed := seeds[note.Source]; {
-		case strings.TrimSpace(seed.Text) == "":
-			seedless++
-		case used[seed.ID] || len(pairs) == d.Pairs:
-		case d.isBlank(note) || d.isBlank(seed):
-			unfit++
-		default:
-			pairs, used[seed.ID] = append(pairs, candidate{note, seed}), true
-		}
-	}
-	leftOut := fmt.Sprintf(`failed, without a narrative or without a "source": %d; with a source that is no real note of the corpus: %d`, unfit, seedless)
-	if pairs == nil {
-		return nil, errors.New("no synthetic note has a seed record to be paired with (" + leftOut + "); name the corpus that the label sets were sampled from")
-	}
-	if unfit+seedless > 0 {
-		d.notef("Synthetic notes left out as %s.", leftOut)
-	}
-	if len(pairs) < d.Pairs {
-		d.notef("Pairs: %d of the %d asked for, since each seed record is used once.", len(pairs), d.Pairs)
-	}
-	return pairs, nil
-}
-
-func (d *drawing) isBlank(r corpus.Record) bool { return len(outline(d.Table, r)) == 0 }
-
 // mix blinds and shuffles the pairs. Note 2i is the synthetic one of pair i, and 2i+1 the real one.
 func (d *drawing) mix(pairs []candidate) (Packet, Key) {
 	var records []corpus.Record
+	var outlines [][]section
 	for _, pair := range pairs {
-		records = append(records, pair[:]...)
-		d.markStandIns(pair[0], pair[1])
+		records, outlines = append(records, pair.note, pair.seed), append(outlines, pair.noteOutline, pair.seedOutline)
+		d.markStandIns(pair.note, pair.seed)
 	}
-	texts := blind(d.Table, records)
+	texts := blind(outlines)
 	// The order rests on what raters never see, so the seed alone does not give it away.
 	secret := sha256.New()
 	for _, r := range records {

@@ -1,9 +1,7 @@
 package review
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
@@ -13,25 +11,6 @@ import (
 // gap stands, until a note is laid out, where a name, a date or an age was masked.
 const gap = "\ue000"
 
-// rules are pairs of a pattern and its replacement, applied in order.
-type rules func(string) string
-
-// newRules compiles its patterns at their first use.
-func newRules(pairs ...string) rules {
-	patterns := sync.OnceValue(func() (compiled []*regexp.Regexp) {
-		for i := 0; i < len(pairs); i += 2 {
-			compiled = append(compiled, regexp.MustCompile(pairs[i]))
-		}
-		return compiled
-	})
-	return func(text string) string {
-		for i, pattern := range patterns() {
-			text = pattern.ReplaceAllString(text, pairs[2*i+1])
-		}
-		return text
-	}
-}
-
 var typography = strings.NewReplacer(
 	"\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\t", " ", "\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "", gap, "",
 	"‘", "'", "’", "'", "“", `"`, "”", `"`, "‑", "-", "–", "-", "—", " - ", "…", "...", "•", "-")
@@ -39,26 +18,26 @@ var typography = strings.NewReplacer(
 const placeholderWords = `name|date|insert|redacted|hospital|physician|doctor|provider|patient|age|number|address|location|city|phone|signature|time|year|month|mrn|dob|yyyy|your|specify|placeholder`
 
 // plainText turns de-identification marks and placeholders into gaps, and takes out Markdown.
-var plainText = newRules(
-	`(?m)^ *(?:[-=*~#] *){3,}$|^ *_{8,} *$|^ *`+"```"+`.*$`, "",
-	`(?s)\[\*\*.{0,120}?\*\*\]|\*\*[A-Z-]{3,}\[[^\]\n]*\]|_{3,}|\b[Xx]{4,}\b|\bXX[/-]XX[/X-]*|\b(?:John|Jane) Doe\b`, gap,
-	`\[([^\]\n]+)\]\(https?:[^)\n]*\)`, "$1",
-	`(?i)[\[{<]+(?:[a-z][a-z' /_-]{0,30}[ /_-])?(?:`+placeholderWords+`)s?(?:[ /_':,-][^\[\]{}<>\n]{0,30})?[\]}>]+|\[X{1,3}\]`, gap,
-	`\[([^\[\]\n]*)\]`, "($1)",
-	`(?m)^ *\|?(?: *:?-{3,}:? *\|)+(?: *:?-{3,}:?)? *\n`, "",
-	`(?m)^ *\| *(.*?) *\| *$`, "- $1",
-	` *\| *`, ", ",
-	`(?m)^ *> +`, "",
+var plainText = rules{
+	replace(`(?m)^ *(?:[-=*~#] *){3,}$|^ *_{8,} *$|^ *`+"```"+`.*$`, ""),
+	replace(`(?s)\[\*\*.{0,120}?\*\*\]|\*\*[A-Z-]{3,}\[[^\]\n]*\]|_{3,}|\b[Xx]{4,}\b|\bXX[/-]XX[/X-]*|\b(?:John|Jane) Doe\b`, gap, "**", "___", "XX", "Xx", "xX", "xx", " Doe"),
+	replace(`\[([^\]\n]+)\]\(https?:[^)\n]*\)`, "$1", "]("),
+	replace(`(?i)[\[{<]+(?:[a-z][a-z' /_-]{0,30}[ /_-])?(?:`+placeholderWords+`)s?(?:[ /_':,-][^\[\]{}<>\n]{0,30})?[\]}>]+|\[X{1,3}\]`, gap, "[", "{", "<"),
+	replace(`\[([^\[\]\n]*)\]`, "($1)"),
+	replace(`(?m)^ *\|?(?: *:?-{3,}:? *\|)+(?: *:?-{3,}:?)? *\n`, "", "---"),
+	replace(`(?m)^ *\| *(.*?) *\| *$`, "- $1", "|"),
+	replace(` *\| *`, ", ", "|"),
+	replace(`(?m)^ *> +`, "", "> "),
 	// Headings keep their standing, as "Title:".
-	`(?m)^ *(?:#{2,} *|# +)[*_]*([^\n:.]{1,60}?)[*_: ]*$|^ *(?:\*\*|__)([^*_\n:.]{1,60}):?(?:\*\*|__):? *$`, "$1$2:",
-	`(?m)^ *#+ *`, "- ",
-	"\\*\\*+|__|`|</?(?:b|i|u|em|strong|br|p) ?/?>", "",
-	`(?m)(^|[ (])[*_]([^\s*_][^*_\n]*)[*_]`, "$1$2",
+	replace(`(?m)^ *(?:#{2,} *|# +)[*_]*([^\n:.]{1,60}?)[*_: ]*$|^ *(?:\*\*|__)([^*_\n:.]{1,60}):?(?:\*\*|__):? *$`, "$1$2:", "#", "**", "__"),
+	replace(`(?m)^ *#+ *`, "- ", "#"),
+	replace("\\*\\*+|__|`|</?(?:b|i|u|em|strong|br|p) ?/?>", "", "**", "__", "`", "<"),
+	replace(`(?m)(^|[ (])[*_]([^\s*_][^*_\n]*)[*_]`, "$1$2", "*", "_"),
 	// Lines that only frame a note.
-	`(?im)^[- ]*(?:(?:patient(?:'s)? )?name|patient id|age|sex|gender|(?:unit|record|medical record) (?:no\.?|number)|mrn|dob|date of \w+|(?:admission |discharge )?date|attending(?: physician)?|physician|service|(?:dictated|signed|prepared) by|signature|job ?#) *:.{0,80}$\n?`, "",
-	`(?i)\b(?:(?:patient )?name|unit no|(?:admission|discharge) date|date of birth|attending): *`+gap+`|\bdischarge status: *(?:alive|dead)\b\.?`, "",
-	`(?im)^ *(?:(?:hospital )?discharge summary|sincerely|end of (?:report|note|summary))[.,: ]*$`, "",
-)
+	replace(`(?im)^[- ]*(?:(?:patient(?:'s)? )?name|patient id|age|sex|gender|(?:unit|record|medical record) (?:no\.?|number)|mrn|dob|date of \w+|(?:admission |discharge )?date|attending(?: physician)?|physician|service|(?:dictated|signed|prepared) by|signature|job ?#) *:.{0,80}$\n?`, "", ":"),
+	replace(`(?i)\b(?:(?:patient )?name|unit no|(?:admission|discharge) date|date of birth|attending): *`+gap+`|\bdischarge status: *(?:alive|dead)\b\.?`, "", gap, "status:"),
+	replace(`(?im)^ *(?:(?:hospital )?discharge summary|sincerely|end of (?:report|note|summary))[.,: ]*$`, "", "summary", "sincerely", "end of "),
+}
 
 // narrative returns a record's text without what only lists its labels, as plain text with gaps.
 func narrative(table *icd.Table, r corpus.Record) string {
@@ -68,14 +47,14 @@ func narrative(table *icd.Table, r corpus.Record) string {
 		lists[i].End = list.Start + listLength(list.In(text))
 	}
 	text = without(text, lists)
-	return plainText(without(text, parse.CodeMentions(table, text, r.Codes)))
+	return plainText.apply(without(text, parse.CodeMentions(table, text, r.Codes)))
 }
 
 // listLength returns where prose takes over from a list, as it may without a heading.
 func listLength(text string) (length int) {
 	const proseWords = 18
 	for line := range strings.Lines(text) {
-		if length > 0 && len(strings.Fields(line)) >= proseWords && strings.Contains(line, ".") && withoutBullet(line) == line {
+		if length > 0 && len(strings.Fields(line)) >= proseWords && strings.Contains(line, ".") && withoutBullet.apply(line) == line {
 			break
 		}
 		length += len(line)
@@ -83,7 +62,7 @@ func listLength(text string) (length int) {
 	return length
 }
 
-var withoutBullet = newRules(`^ *(?:[-*+·] +|- *([A-Za-z])|\d{1,2}[.)](?: +|$))`, "$1")
+var withoutBullet = rules{replace(`^ *(?:[-*+·] +|- *([A-Za-z])|\d{1,2}[.)](?: +|$))`, "$1")}
 
 // without cuts ranges, which are in order, out of text.
 func without(text string, spans []corpus.Span) string {
@@ -100,8 +79,11 @@ const yearsOld = `[- ]?(?:(?:year|yr)s?[- ]old|y/o|y\.o\.?|yo\b)`
 
 // withoutMaskedAges and withoutAges leave "A man" of "A ___ year old man" and "A 54-year-old man".
 var (
-	withoutMaskedAges = newRules(`(?i)`+gap+yearsOld+` *`, "")
-	withoutAges       = newRules(`(?i)\b(a)n? \d{1,3}`+yearsOld+` *`, "$1 ", `(?i)\b\d{1,3}`+yearsOld+` *|,? aged \d{1,3},?`, "")
+	withoutMaskedAges = rules{replace(`(?i)`+gap+yearsOld+` *`, "", gap)}
+	withoutAges       = rules{
+		replace(`(?i)\b(a)n? \d{1,3}`+yearsOld+` *`, "$1 ", "old", "y/o", "y.o", "yo"),
+		replace(`(?i)\b\d{1,3}`+yearsOld+` *|,? aged \d{1,3},?`, "", "old", "y/o", "y.o", "yo", "aged"),
+	}
 )
 
 const (
@@ -112,18 +94,19 @@ const (
 
 // closeGaps mends a sentence around its gaps. Names and dates go from every note, since
 // one source would have them and the other not.
-var closeGaps = newRules(
-	`\b(?:`+day+` )?`+month+`(?: `+day+`,?)? (?:19|2[012])\d\d\b|\b`+month+` `+day+`\b|\b\d{1,2}`+month+`\d{0,4}\b|\b\d{4}-\d\d-\d\d\b|\b\d{1,2}/\d{1,2}/\d{4}\b`, gap,
-	gap+`(?:[ /,-]*`+gap+`)+`, gap,
-	`\b(?:Mr|Mrs|Ms|Miss)\.? *(?:`+gap+`|`+surname+`)`, "the patient",
-	`\bDr\.? *(?:`+gap+`|`+surname+`)`, "the doctor",
-	`(?i)\b(the patient),? the patient,?`, "$1",
-	`^`+gap+` (is|was|has|had|presented|presents)\b`, "the patient $1",
-	`(?i)(?:\b(?:on|in|at|from|to|since|by|until|of|dated) +)?`+gap+`(?:'s)?`, "",
-	`\( *(?:ICD-?\d*(?:-CM|-PCS)?(?: code)?:?)? *\)`, "",
-	` +([,.;:)])( |$)`, "$1$2",
-	`,+([,.;])`, "$1",
-	` {2,}`, " ",
-	`^[ ,.;:-]+([^\d]|$)`, "$1",
-	`[ ,;:-]+$`, "",
-)
+var closeGaps = rules{
+	replace(`\b(?:`+day+` )?`+month+`(?: `+day+`,?)? (?:19|2[012])\d\d\b|\b`+month+` `+day+`\b|\b\d{1,2}`+month+`\d{0,4}\b|\b\d{4}-\d\d-\d\d\b|\b\d{1,2}/\d{1,2}/\d{4}\b`, gap,
+		"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec", "-", "/"),
+	replace(gap+`(?:[ /,-]*`+gap+`)+`, gap),
+	replace(`\b(?:Mr|Mrs|Ms|Miss)\.? *(?:`+gap+`|`+surname+`)`, "the patient", "Mr", "Ms", "Miss"),
+	replace(`\bDr\.? *(?:`+gap+`|`+surname+`)`, "the doctor", "Dr"),
+	replace(`(?i)\b(the patient),? the patient,?`, "$1", "patient the", "patient, the"),
+	replace(`^`+gap+` (is|was|has|had|presented|presents)\b`, "the patient $1"),
+	replace(`(?i)(?:\b(?:on|in|at|from|to|since|by|until|of|dated) +)?`+gap+`(?:'s)?`, "", gap),
+	replace(`\( *(?:ICD-?\d*(?:-CM|-PCS)?(?: code)?:?)? *\)`, ""),
+	replace(` +([,.;:)])( |$)`, "$1$2", " ,", " .", " ;", " :", " )"),
+	replace(`,+([,.;])`, "$1"),
+	replace(` {2,}`, " "),
+	replace(`^[ ,.;:-]+([^\d]|$)`, "$1"),
+	replace(`[ ,;:-]+$`, ""),
+}
