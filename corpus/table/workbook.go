@@ -11,21 +11,13 @@ import (
 
 	"github.com/icdlab/icdlab/internal/delimited"
 	"github.com/icdlab/icdlab/internal/files"
+	"github.com/icdlab/icdlab/internal/workbook"
 )
 
 func (s *source) readWorkbook(visit func(row) error) error {
-	file, closer, err := files.OpenAt(s.path)
+	book, err := workbook.Open(s.path)
 	if err != nil {
 		return err
-	}
-	defer closer.Close()
-	if err := checkWorkbook(file); err != nil {
-		return fmt.Errorf("%s: %w", s.path, err)
-	}
-	// With equal limits, no sheet of notes is unpacked into the temporary folder.
-	book, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxWorkbookBytes})
-	if err != nil {
-		return fmt.Errorf("%s: %w", s.path, damagedWorkbook(err))
 	}
 	defer book.Close()
 	sheets := book.GetSheetList()

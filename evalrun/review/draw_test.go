@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/internal/files"
 )
 
 func must(t testing.TB, err error) {
@@ -101,4 +102,13 @@ func TestSaveReplacesNothing(t *testing.T) {
 	wantError(t, Save(dir, dir+"2.json", packet, key), "not empty")
 	must(t, os.RemoveAll(dir))
 	wantError(t, Save(dir, KeyPath(dir), packet, key), "there already")
+}
+
+func TestAReviewOfLongNotesOpens(t *testing.T) {
+	dir := t.TempDir()
+	packet := Packet{Format, slices.Repeat([]Note{{Text: strings.Repeat("A long stay. ", 1500)}}, 2*MaxPairs)}
+	must(t, files.WriteJSON(filepath.Join(dir, PacketFile), packet))
+	if got, err := ReadPacket(dir); err != nil || len(got.Notes) != 2*MaxPairs {
+		t.Errorf("got %d notes, %v", len(got.Notes), err)
+	}
 }

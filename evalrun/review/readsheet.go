@@ -3,7 +3,6 @@ package review
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,51 +13,53 @@ import (
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/internal/delimited"
 	"github.com/icdlab/icdlab/internal/files"
+	"github.com/icdlab/icdlab/internal/workbook"
 )
 
-// maxSheetBytes bounds an unpacked workbook, far above one of [MaxPairs].
-const maxSheetBytes = 256 << 20
+// maxSheetRows is far above the two rows of each of [MaxPairs].
+const maxSheetRows = 100_000
 
-// A sheetRow is a row's cells and its line. A sheet's first is its header.
-type sheetRow struct {
-	line  int
-	cells []string
-}
-
-// columnKey reads "Correctness (rare)" as correctness_rare.
-func columnKey(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }), "_")
+// columnKeys reads "Correctness (rare)" as correctness_rare. A cell too long for a heading has no key.
+func columnKeys(names []string) []string {
+	const longestHeading = 200
+	keys := make([]string, len(names))
+	for i, name := range names {
+		if len(name) <= longestHeading {
+			keys[i] = strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }), "_")
+		}
+	}
+	return keys
 }
 
 func isSheetHeader(names []string) bool {
-	has := func(keys ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(keys, columnKey(name)) })
-	}
-	return has(noteColumn) && has(questions()...)
+	keys := columnKeys(names)
+	return slices.Contains(keys, noteColumn) && slices.ContainsFunc(questions(), func(q string) bool { return slices.Contains(keys, q) })
 }
 
 // AddSheet adds a rater's answers from a filled-in sheet, saved as xlsx, CSV or TSV.
 // It refuses an answer that differs from one which that rater has given already.
 func (r Ratings) AddSheet(path, rater string, packet Packet) error {
-	rows, err := readSheet(path)
-	if err != nil {
-		return err
-	}
-	if rows == nil {
+	rater = RaterName(rater)
+	var keys []string
+	rows := 0
+	err := readSheet(path, func(line int, cells []string) (err error) {
+		if rows++; rows > maxSheetRows {
+			err = fmt.Errorf("the sheet has over %d rows; fill in a copy of the review's %s", maxSheetRows, WorkbookFile)
+		} else if keys == nil {
+			keys = columnKeys(cells)
+			r.addRater(rater)
+		} else {
+			err = r.addRow(rater, keys, cells, packet)
+		}
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", path, line, err)
+		}
+		return nil
+	})
+	if err == nil && keys == nil {
 		return fmt.Errorf("%s has no header with the columns %s and %s; fill in a copy of the review's %s", path, noteColumn, Scales[0].Key, WorkbookFile)
 	}
-	rater = RaterName(rater)
-	r.addRater(rater)
-	keys := make([]string, len(rows[0].cells))
-	for i, name := range rows[0].cells {
-		keys[i] = columnKey(name)
-	}
-	for _, row := range rows[1:] {
-		if err := r.addRow(rater, keys, row.cells, packet); err != nil {
-			return fmt.Errorf("%s:%d: %w", path, row.line, err)
-		}
-	}
-	return nil
+	return err
 }
 
 func (r Ratings) addRow(rater string, keys, cells []string, packet Packet) error {
@@ -89,58 +90,64 @@ func (r Ratings) addRow(rater string, keys, cells []string, packet Packet) error
 	return nil
 }
 
-// readSheet returns nil if the file has no header.
-func readSheet(path string) (rows []sheetRow, err error) {
+// readSheet visits the header, if the file has one, and each row below it.
+func readSheet(path string, visit func(line int, cells []string) error) error {
 	file, err := files.OpenText(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
 	content := bufio.NewReader(file)
 	if magic, _ := content.Peek(4); string(magic) == "PK\x03\x04" {
-		return readWorkbook(content, path)
+		return readWorkbook(path, visit)
 	}
 	reader, err := delimited.Open(content, path, isSheetHeader)
 	if err != nil || reader.Header == nil {
-		return nil, err
+		return err
 	}
-	rows = []sheetRow{{reader.Line, reader.Header}}
+	if err := visit(reader.Line, reader.Header); err != nil {
+		return err
+	}
 	for reader.Next() {
 		if err := reader.CheckWidth(1, len(reader.Header)); err != nil {
-			return nil, err
+			return err
 		}
-		row := sheetRow{line: reader.Line}
-		for i := range reader.Len() {
-			row.cells = append(row.cells, string(reader.Field(i)))
+		cells := make([]string, min(reader.Len(), len(reader.Header)))
+		for i := range cells {
+			cells[i] = string(reader.Field(i))
 		}
-		rows = append(rows, row)
+		if err := visit(reader.Line, cells); err != nil {
+			return err
+		}
 	}
-	return rows, reader.Err()
+	return reader.Err()
 }
 
-func readWorkbook(content io.Reader, path string) (rows []sheetRow, err error) {
-	book, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: maxSheetBytes, UnzipXMLSizeLimit: maxSheetBytes})
+func readWorkbook(path string, visit func(line int, cells []string) error) error {
+	book, err := workbook.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a whole xlsx workbook (%v); save it again as xlsx or CSV", path, err)
+		return err
 	}
 	defer book.Close()
 	found := ""
 	for _, sheet := range book.GetSheetList() {
-		all, err := book.GetRows(sheet, excelize.Options{RawCellValue: true})
+		rows, err := book.GetRows(sheet, excelize.Options{RawCellValue: true})
 		if err != nil {
-			return nil, fmt.Errorf("%s: sheet %q: %w; save the workbook again", path, sheet, err)
+			return fmt.Errorf("%s: sheet %q: %w; save the workbook again", path, sheet, err)
 		}
-		header := slices.IndexFunc(all, isSheetHeader)
+		header := slices.IndexFunc(rows, isSheetHeader)
 		if header < 0 {
 			continue
 		}
 		if found != "" {
-			return nil, fmt.Errorf("%s has ratings in the sheets %q and %q; keep one, with a file for each rater", path, found, sheet)
+			return fmt.Errorf("%s has ratings in the sheets %q and %q; keep one, with a file for each rater", path, found, sheet)
 		}
 		found = sheet
-		for i, cells := range all[header:] {
-			rows = append(rows, sheetRow{header + i + 1, cells})
+		for i := header; i < len(rows); i++ {
+			if err := visit(i+1, rows[i]); err != nil {
+				return err
+			}
 		}
 	}
-	return rows, nil
+	return nil
 }

@@ -72,16 +72,17 @@ func TestBadSheetsNameTheLine(t *testing.T) {
 	_, packet, _ := fixture(t)
 	const header = "note,acceptability,acceptability_comment,guess\n"
 	for content, want := range map[string]string{
-		header + "note-1-bcdf,6":                  "sheet:2: acceptability must be a whole number",
-		header + "note-1-bcdf,3.5":                "sheet:2: acceptability must be a whole number",
-		header + "note-1-bcdf,NaN":                "sheet:2: acceptability must be a whole number",
-		header + "note-1-bcdf,3,,maybe":           "sheet:2: guess must be",
-		header + "note-1-bcdf,3,caf\xe9":          "sheet:2: the text is not UTF-8",
-		header + "note-1-zzzz,3":                  "another review",
-		header + ",3":                             "sheet:2: this review has no note",
-		header + "note-1-bcdf,3\nnote-1-bcdf,4\n": "sheet:3: fixture has answered",
-		"id,score\n1,2":                           "has no header",
-		"PK\x03\x04cut":                           "not a whole xlsx",
+		header + "note-1-bcdf,6":                                 "sheet:2: acceptability must be a whole number",
+		header + "note-1-bcdf,3.5":                               "sheet:2: acceptability must be a whole number",
+		header + "note-1-bcdf,NaN":                               "sheet:2: acceptability must be a whole number",
+		header + "note-1-bcdf,3,,maybe":                          "sheet:2: guess must be",
+		header + "note-1-bcdf,3,caf\xe9":                         "sheet:2: the text is not UTF-8",
+		header + "note-1-zzzz,3":                                 "another review",
+		header + ",3":                                            "sheet:2: this review has no note",
+		header + "note-1-bcdf,3\nnote-1-bcdf,4\n":                "sheet:3: fixture has answered",
+		header + strings.Repeat("note-1-bcdf,3\n", maxSheetRows): "over 100000 rows",
+		"id,score\n1,2":                                          "has no header",
+		"PK\x03\x04cut":                                          "not a whole xlsx",
 	} {
 		wantError(t, readBack(t, packet, Ratings{}, content), want)
 	}

@@ -27,7 +27,7 @@ With --task note, the result also has the note's text without its codes.`,
 			if task != "code" && task != "note" {
 				return usagef("unknown task %q; use code or note", task)
 			}
-			if reply.Text, err = files.ReadText(append(args, files.Standard)[0]); err != nil {
+			if reply.Text, err = files.ReadTextUpTo(append(args, files.Standard)[0], parse.MaxReplyBytes); err != nil {
 				return err
 			}
 			var result parse.Result

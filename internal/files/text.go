@@ -7,7 +7,7 @@ import (
 	"unsafe"
 )
 
-// MaxTextBytes limits the files that are read whole: configs, templates and single replies.
+// MaxTextBytes limits the files that are read whole: configs and templates.
 const MaxTextBytes = 16 << 20
 
 // ReadText returns the whole text at path.
@@ -57,9 +57,10 @@ func WriteJSON(path string, value any) error {
 	return Write(path, func(w io.Writer) error { return EncodeJSON(w, value) })
 }
 
-// ReadJSON decodes the file at path into value.
+// ReadJSON decodes the file at path into value. Its limit is far above
+// the largest that WriteJSON is given: a review's thousand notes.
 func ReadJSON(path string, value any) error {
-	text, err := ReadText(path)
+	text, err := ReadTextUpTo(path, 256<<20)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,5 @@
-package table
+// Package workbook opens xlsx files, and refuses those that are damaged or too large to hold in memory.
+package workbook
 
 import (
 	"archive/zip"
@@ -12,7 +13,6 @@ import (
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/net/html/charset"
 
-	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/internal/files"
 )
 
@@ -24,9 +24,28 @@ const (
 	maxWorkbookCells = 6_000_000
 	// A cell takes two to four XML elements.
 	maxWorkbookElements = 3 * maxWorkbookCells
+	maxNesting          = 64
 )
 
-var errManyCells = limitError{fmt.Errorf("the workbook has more than %d cells, counting blank ones; save the table as CSV", maxWorkbookCells)}
+var errManyCells = fmt.Errorf("the workbook has more than %d cells, counting blank ones; save the table as CSV", maxWorkbookCells)
+
+// Open reads the workbook at path. The caller closes it.
+func Open(path string) (*excelize.File, error) {
+	file, closer, err := files.OpenAt(path)
+	if err != nil {
+		return nil, err
+	}
+	defer closer.Close()
+	if err := checkWorkbook(file); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	// With equal limits, no sheet of notes is unpacked into the temporary folder.
+	book, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxWorkbookBytes})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, damagedWorkbook(err))
+	}
+	return book, nil
+}
 
 // checkWorkbook reads a workbook through. Excelize ignores checksums and takes
 // broken XML for the end of a sheet, so the rows after it would vanish unseen.
@@ -85,8 +104,8 @@ func (w *workbookSize) add(part *zip.File) error {
 		case xml.EndElement:
 			depth--
 		case xml.StartElement:
-			if depth++; depth > corpus.MaxNesting {
-				return fmt.Errorf("it nests more than %d deep", corpus.MaxNesting)
+			if depth++; depth > maxNesting {
+				return fmt.Errorf("it nests more than %d deep", maxNesting)
 			}
 			if w.elements++; token.Name.Local == "row" {
 				rowWidth = 0
