@@ -95,8 +95,7 @@ func Evaluate(gold, predicted *Sets, options Options) (*Evaluation, error) {
 	passes.SetLimit(runtime.GOMAXPROCS(0))
 	passes.Go(func() error {
 		e.numberFamilies(options.Families)
-		e.countCells()
-		return nil
+		return e.countCells()
 	})
 	nodes := newTree(all, options)
 	for _, s := range e.scopes {
@@ -106,13 +105,15 @@ func Evaluate(gold, predicted *Sets, options Options) (*Evaluation, error) {
 			return nil
 		})
 	}
-	err := passes.Wait()
+	if err := passes.Wait(); err != nil {
+		return nil, err
+	}
 	for _, s := range e.scopes {
 		s.scores.Flat = e.tally.flat(s)
 		s.scores.Labels = s.scores.Flat.Macro.Labels
 		s.scores.WHCM = WHCM{e.tally.shares(s, e.matrix.rows), e.tally.shares(s, e.matrix.columns)}
 	}
-	return e, err
+	return e, nil
 }
 
 func (t *tally) flat(s *scope) Flat {

@@ -27,7 +27,7 @@ func (e *Evaluation) newLedger(units [][]int) *ledger {
 		cellCounter[cell] = int32(3*len(e.labels) + i)
 	}
 	var byRecord [][]int32
-	e.eachOutcome(func(o *outcome, cells []pair) {
+	_ = e.eachOutcome(func(o *outcome, cells []pair) { // Evaluate has met any error
 		counters := make([]int32, 0, len(o.hit)+len(o.spurious)+len(o.missed)+len(cells))
 		for kind, labels := range [][]int32{o.hit, o.spurious, o.missed} {
 			for _, label := range labels {

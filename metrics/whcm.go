@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -9,6 +10,9 @@ import (
 
 // outOfFamily stands for the partner that a code lacks. It sorts after every label.
 const outOfFamily = math.MaxInt32
+
+// MaxPairs limits the WHCM cells of one record, which pair each missed code with each extra one of its family.
+const MaxPairs = 1_000_000
 
 // A pair is a WHCM cell off the diagonal: a gold label above a predicted one.
 type pair uint64
@@ -41,7 +45,7 @@ func (e *Evaluation) numberFamilies(families Families) {
 }
 
 // eachOutcome visits every record with its outcome and its cells off the diagonal.
-func (e *Evaluation) eachOutcome(visit func(o *outcome, cells []pair)) {
+func (e *Evaluation) eachOutcome(visit func(o *outcome, cells []pair)) error {
 	o := e.newOutcome()
 	spurious := make([][]int32, len(e.families))
 	paired := make([]bool, len(e.families))
@@ -61,6 +65,9 @@ func (e *Evaluation) eachOutcome(visit func(o *outcome, cells []pair)) {
 			for _, partner := range spurious[family] {
 				cells = append(cells, pairOf(label, partner))
 			}
+			if len(cells) > MaxPairs {
+				return fmt.Errorf("the gold record at position %d has over %d pairs of a missed and an extra code in one family; check that it lists one note's codes", record+1, MaxPairs)
+			}
 		}
 		for _, label := range o.spurious {
 			if !paired[e.family[label]] {
@@ -73,15 +80,16 @@ func (e *Evaluation) eachOutcome(visit func(o *outcome, cells []pair)) {
 		}
 		visit(o, cells)
 	}
+	return nil
 }
 
 // countCells fills the tally and lays out the matrix.
-func (e *Evaluation) countCells() {
+func (e *Evaluation) countCells() error {
 	labels := make([]smallCounts, len(e.labels))
 	var cells []pair
 	var counts []int32
 	var numbers wordmap.Map
-	e.eachOutcome(func(o *outcome, found []pair) {
+	err := e.eachOutcome(func(o *outcome, found []pair) {
 		for _, label := range o.hit {
 			labels[label].tp++
 		}
@@ -100,6 +108,9 @@ func (e *Evaluation) countCells() {
 			}
 		}
 	})
+	if err != nil {
+		return err
+	}
 	slices.Sort(cells)
 	e.matrix = matrix{cells, lines(cells, len(labels), pair.gold, pair.predicted), lines(cells, len(labels), pair.predicted, pair.gold)}
 	e.tally = tally{labels, make([]int32, len(cells))}
@@ -107,6 +118,7 @@ func (e *Evaluation) countCells() {
 		number, _ := numbers.Get(wordmap.Word(cell))
 		e.tally.cells[i] = counts[number]
 	}
+	return nil
 }
 
 // lines groups cells by one of their labels.

@@ -22,6 +22,22 @@ type strictYAML struct {
 	schema reflect.Type
 }
 
+// The limits of a config file. The YAML library compares each key of a section with every other.
+const (
+	maxConfigBytes = 4 << 20
+	maxConfigKeys  = 10_000
+)
+
+func countKeys(node *yaml.Node) (keys int) {
+	if node.Kind == yaml.MappingNode {
+		keys = len(node.Content) / 2
+	}
+	for _, child := range node.Content {
+		keys += countKeys(child)
+	}
+	return keys
+}
+
 // A finalValue hides a decoded map or list from viper, which would rewrite its keys.
 type finalValue struct{ value any }
 
@@ -35,12 +51,18 @@ func decodeNode(_, _ reflect.Type, data any) (any, error) {
 func (strictYAML) Encode(map[string]any) ([]byte, error) { return nil, errors.ErrUnsupported }
 
 func (y strictYAML) Decode(text []byte, settings map[string]any) error {
+	if len(text) > maxConfigBytes {
+		return fmt.Errorf("%s is over %d MB, too large for a config; name long lists of codes by their files", y.name, maxConfigBytes>>20)
+	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
 		return fmt.Errorf("%s: %w", y.name, err)
 	}
 	if len(document.Content) == 0 {
 		return nil
+	}
+	if countKeys(&document) > maxConfigKeys {
+		return fmt.Errorf("%s has over %d keys, too many for a config; check that it is the right file", y.name, maxConfigKeys)
 	}
 	// This pass refuses repeated keys and runaway aliases, before we follow any.
 	if err := document.Decode(new(any)); err != nil {
