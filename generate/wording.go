@@ -10,6 +10,7 @@ import (
 	"github.com/icdlab/icdlab/generate/audit"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/seeded"
+	"github.com/icdlab/icdlab/lexical"
 )
 
 // How much a prompt offers for one code.
@@ -46,8 +47,6 @@ func (g *Generator) newWording(code icd.Code) *wording {
 	return w
 }
 
-var otherSide = strings.NewReplacer("left", "right", "right", "left", "Left", "Right", "Right", "Left")
-
 // nearest returns a few codes of the category whose names a note for code must not use.
 func (g *Generator) nearest(code icd.Code, name string) (rivals []icd.Code) {
 	text := code.String()
@@ -59,7 +58,7 @@ func (g *Generator) nearest(code icd.Code, name string) (rivals []icd.Code) {
 	}
 	leaves := slices.Clone(g.table.Leaves(code.Family()))
 	// The other side is the likeliest mistake.
-	mirror := otherSide.Replace(g.table.Title(code))
+	mirror := lexical.Mirror(g.table.Title(code))
 	nearness := func(leaf icd.Code) int {
 		if g.table.Title(leaf) == mirror {
 			return len(text)

@@ -1,6 +1,9 @@
 package lexical
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // A Context says how a note means a mention.
 type Context uint8
@@ -17,16 +20,32 @@ func (c Context) String() string {
 	return [...]string{"affirmed", "negated", "family", "hypothetical"}[c]
 }
 
-// ContextOf returns the context of the words at span.
-func ContextOf(text string, span Span) Context {
-	for tokens := range plainReader().sentences(text, new([]token)) {
-		for _, t := range tokens {
-			if t.End > span.Start && t.Start < span.End && t.role&roleStop == 0 {
-				return t.state.context()
+// ContextOf returns the context of the words at span. For several spans of one text, use [Contexts].
+func ContextOf(text string, span Span) Context { return Contexts(text)(span) }
+
+// Contexts returns [ContextOf] for one text, which it reads only once, when it is first asked.
+func Contexts(text string) func(Span) Context {
+	// By byte: one more than the context of a meaningful word, and 0 between them.
+	marks := sync.OnceValue(func() []Context {
+		marks, r := make([]Context, len(text)), plainReaders.Get().(*reader)
+		defer plainReaders.Put(r)
+		r.eachSentence(text, func(tokens []token, _ *Section) {
+			for _, t := range tokens {
+				for i := t.Start; i < t.End && t.role&roleStop == 0; i++ {
+					marks[i] = t.state.context() + 1
+				}
+			}
+		})
+		return marks
+	})
+	return func(span Span) Context {
+		for i := max(span.Start, 0); i < min(span.End, len(text)); i++ {
+			if mark := marks()[i]; mark != 0 {
+				return mark - 1
 			}
 		}
+		return Affirmed
 	}
-	return Affirmed
 }
 
 // A state holds all that the triggers say of a token.
@@ -90,32 +109,25 @@ const (
 	negexTerms     = 5
 )
 
-// sentences yields the tokens of each sentence with their states set, and its section.
-// It reuses buffer.
-func (r *reader) sentences(text string, buffer *[]token) func(func([]token, *Section) bool) {
-	return func(yield func([]token, *Section) bool) {
-		var spans []Span
-		sections := Sections(text)
-		for i := range sections {
-			section := &sections[i]
-			spans = appendSentences(spans[:0], text, *section)
-			governed := governedEnd(text, section)
-			for _, span := range spans {
-				*buffer = r.read(*buffer, text, span)
-				markCues(*buffer)
-				var base state
-				if span.Start >= section.Body.Start && span.Start < governed {
-					base = topicStates[section.Topic]
-				}
-				if base&^statePast != 0 && resumesStory(*buffer, text[section.Body.Start:span.Start]) {
-					base, governed = 0, span.Start
-				}
-				markStates(*buffer, base)
-				if !yield(*buffer, section) {
-					return
-				}
+// eachSentence calls visit with the tokens of each sentence, their states set, and its section.
+// Both are valid only during the call.
+func (r *reader) eachSentence(text string, visit func([]token, *Section)) {
+	var section Section
+	for section = range sections(text) {
+		governed := governedEnd(text, &section)
+		eachSentence(text, section, func(span Span) {
+			r.buffer = r.read(r.buffer, text, span)
+			markCues(r.buffer)
+			var base state
+			if span.Start >= section.Body.Start && span.Start < governed {
+				base = topicStates[section.Topic]
 			}
-		}
+			if base&^statePast != 0 && resumesStory(r.buffer, text[section.Body.Start:span.Start]) {
+				base, governed = 0, span.Start
+			}
+			markStates(r.buffer, base)
+			visit(r.buffer, &section)
+		})
 	}
 }
 

@@ -27,8 +27,7 @@ func (m *matcher) nearest(candidates, at positions) positions {
 }
 
 // try records a term as a hit around anchor, if its words hang together there.
-func (m *matcher) try(number int32, anchor int) {
-	t := &m.ix.terms[number]
+func (m *matcher) try(t *entry, anchor int) {
 	at, implied := positions(1)<<anchor, 0
 	for i, word := range t.words {
 		bit := at
@@ -44,7 +43,8 @@ func (m *matcher) try(number int32, anchor int) {
 	if t.shape&shapeLinked != 0 && gap&(m.links|m.ands) == 0 {
 		commas *= 2 // two items of a list are not thereby linked
 	}
-	if implied > 0 && t.shape&shapeRelaxed != 0 || content > mostGap || commas > 2 || inner&m.breaks&^at != 0 || gap.count() > termReach || m.crossesSides(at) || m.takesFragment(t, at) || m.needless(t, at, anchor) {
+	scattered := content > mostGap || commas > 2 || inner&m.breaks&^at != 0 || gap.count() > termReach
+	if scattered || implied > 0 && t.shape&shapeRelaxed != 0 || m.crossesSides(at) || m.takesFragment(t, at) || m.needless(t, at, anchor) {
 		return
 	}
 	s, ok := m.stateOf(t, at)
@@ -76,7 +76,7 @@ func (m *matcher) try(number int32, anchor int) {
 		m.hits = m.hits[:len(m.hits)-1]
 		return
 	}
-	m.settle(h, m.cached(&m.ix.starts[number], t.code))
+	m.settle(h, m.cached(&t.start, t.code))
 	h.needs.add(t.words)
 	for rest := h.at; rest != 0; rest &= rest - 1 {
 		h.holds.add(m.sentence.tokens[rest.first()].own)
@@ -90,7 +90,7 @@ func (m *matcher) spanOf(at positions) Span {
 	return Span{m.sentence.tokens[at.first()].Start, m.sentence.tokens[at.last()].End}
 }
 
-func (m *matcher) describeTerm(traits *Traits, t *term) {
+func (m *matcher) describeTerm(traits *Traits, t *entry) {
 	traits[traitBias] = 1
 	traits[[...]int{traitUser, traitKnowledge, traitBias, traitIndex, traitInclusion, traitReference}[t.source]] = 1
 	traits.set(traitOther, t.shape&(shapeOther|shapeUnspecified) == shapeOther)
@@ -103,7 +103,7 @@ func (m *matcher) describeTerm(traits *Traits, t *term) {
 	traits.set(traitOneWord, len(t.words) == 1)
 	if t.source > fromKnowledge {
 		const usual = 7
-		traits[traitRivals] = float32(min(t.rivals, 3))
+		traits[traitRivals] = float32(t.rivals)
 		traits[traitRarity] = min(m.ix.rarity[t.words[0]], usual+2) - usual
 	}
 }
@@ -116,14 +116,14 @@ func (m *matcher) crossesSides(at positions) bool {
 }
 
 // needless reports whether t is whole without its anchor, as a coronary bypass is in "CAD s/p CABG" without CAD.
-func (m *matcher) needless(t *term, at positions, anchor int) bool {
+func (m *matcher) needless(t *entry, at positions, anchor int) bool {
 	rest := at &^ (1 << anchor)
 	return !slices.ContainsFunc(t.words, func(word concept) bool { return m.at[word]&rest == 0 })
 }
 
 // takesFragment reports whether t joins a lesser part of an abbreviation to other
 // words: "HTN and COPD" holds no pulmonary hypertension.
-func (m *matcher) takesFragment(t *term, at positions) bool {
+func (m *matcher) takesFragment(t *entry, at positions) bool {
 	for rest := at & m.compounds; rest != 0 && at.count() > 1; rest &= rest - 1 {
 		own, used := m.sentence.tokens[rest.first()].own, 0
 		for _, word := range own {
@@ -140,7 +140,7 @@ func (m *matcher) takesFragment(t *term, at positions) bool {
 
 // stateOf returns the state of a phrase, or false if its words differ in
 // context: "gastritis without bleeding" is no gastritis with bleeding.
-func (m *matcher) stateOf(t *term, at positions) (state, bool) {
+func (m *matcher) stateOf(t *entry, at positions) (state, bool) {
 	tokens := m.sentence.tokens
 	s := tokens[at.first()].state
 	if m.section.Topic == Allergies && slices.Contains(t.words, m.ix.allergy) {

@@ -1,10 +1,8 @@
 package lexical
 
 import (
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/memo"
@@ -38,25 +36,15 @@ type Index struct {
 
 	lexicon
 	rarity []float32 // by concept: the log of terms over terms that hold it
-	roots  []int32   // by concept: its node, or 0
-	edges  []concept // by node: the word that leads to it
-	nodes  []node
-	terms  []term
+	groups []group   // by concept
 
 	left, right, bilateral, allergy   concept
 	pregnancy, newborn, familyHistory []concept
 
 	matchers sync.Pool
 	places   memo.Map[icd.Code, *place]
-	starts   []atomic.Pointer[place] // by term
 	profiles memo.Map[icd.Code, *profile]
 	byFamily func() map[icd.Code][]icd.Term
-}
-
-// A node stands for the words on the way to it. Its children and terms are ranges.
-type node struct {
-	firstChild, childCount int32
-	firstTerm, termCount   int32
 }
 
 // A term is a wording and the code that it names.
@@ -64,7 +52,6 @@ type term struct {
 	wording
 	code   icd.Code
 	source source
-	rivals uint8 // other categories that claim the same words
 }
 
 // A source is where a term comes from. The earlier source has the last word.
@@ -92,21 +79,15 @@ func newIndex(table *icd.Table, options Options, extend func(*builder)) (*Index,
 		ix.language = newLanguage(options.Variants)
 	}
 	// The table is read on one core while its words are read on another.
-	batches := make(chan []icd.Term, 3)
+	batches := make(chan []icd.Term, 64)
 	var published []icd.Term
 	var err error
 	go func() {
 		defer close(batches)
-		for _, kind := range []icd.Kind{icd.Diagnosis, icd.Procedure} {
-			if options.Kind == kind || options.Kind == icd.AnyKind {
-				batches <- titles(table, kind)
-			}
-		}
-		published, err = table.Terms(options.Kind)
-		batches <- currentTerms(table, published)
+		published, err = sendPublished(batches, table, options.Kind)
 	}()
 
-	b := builder{ix: ix, parser: parser{reader: newReader(ix.language, growing{&ix.lexicon}).busy()}, heads: map[concept]head{}}
+	b := builder{ix: ix, parser: parser{reader: newReader(ix.language, growing{&ix.lexicon})}, heads: map[concept]head{}}
 	for _, t := range options.Terms {
 		if t.Source == SynonymSource {
 			b.add(t.Code, t.Text, fromInclusion)
@@ -118,7 +99,6 @@ func newIndex(table *icd.Table, options Options, extend func(*builder)) (*Index,
 		b.add(t.Code, t.Text, fromKnowledge)
 	}
 	for batch := range batches {
-		b.terms = slices.Grow(b.terms, 2*len(batch))
 		for _, t := range batch {
 			b.addPublished(t)
 		}
@@ -141,7 +121,6 @@ func newIndex(table *icd.Table, options Options, extend func(*builder)) (*Index,
 	ix.allergy = words("allergy")[0]
 	ix.familyHistory = words("family history")
 	b.finish()
-	ix.starts = make([]atomic.Pointer[place], len(ix.terms))
 	ix.matchers.New = func() any { return newMatcher(ix) }
 	ix.byFamily = sync.OnceValue(func() map[icd.Code][]icd.Term {
 		return groupByFamily(options.Terms, knownTerms(table), published)

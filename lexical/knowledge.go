@@ -1,6 +1,7 @@
 package lexical
 
 import (
+	"cmp"
 	_ "embed"
 	"iter"
 	"strings"
@@ -123,10 +124,7 @@ func (l *language) addVariant(v Variant) {
 
 func (l *language) stem(word string) string {
 	stem := Stem(word)
-	if canonical, ok := l.canonical[stem]; ok {
-		return canonical
-	}
-	return stem
+	return cmp.Or(l.canonical[stem], stem)
 }
 
 // implications returns the words that a word of a note stands for besides itself.

@@ -38,8 +38,7 @@ const (
 // A matcher finds the mentions of one note at a time.
 type matcher struct {
 	parser
-	ix     *Index
-	buffer []token
+	ix *Index
 
 	// The window: a sentence, or part of a long one.
 	sentence Sentence
@@ -59,7 +58,7 @@ type matcher struct {
 
 // A hit is a term met in a window.
 type hit struct {
-	term     *term
+	term     *entry
 	at       positions
 	implied  int
 	loose    bool
@@ -71,7 +70,7 @@ type hit struct {
 func newMatcher(ix *Index) *matcher {
 	m := &matcher{ix: ix, sideOf: map[concept]concept{}, at: make([]positions, len(ix.concepts)), direct: make([]positions, len(ix.concepts))}
 	m.held = make([]uint64, len(ix.concepts)/64+1)
-	m.reader = newReader(ix.language, &ix.lexicon).busy()
+	m.reader = newReader(ix.language, &ix.lexicon)
 	return m
 }
 
@@ -80,7 +79,7 @@ func (ix *Index) match(text string, visit func(*matcher)) {
 	m := ix.matchers.Get().(*matcher)
 	m.pregnancy, m.newborn = false, false
 	clear(m.sideOf)
-	for tokens, section := range m.sentences(text, &m.buffer) {
+	m.eachSentence(text, func(tokens []token, section *Section) {
 		m.section = section
 		for m.opens = true; len(tokens) > 0; m.opens = false {
 			n := windowEnd(tokens)
@@ -89,7 +88,7 @@ func (ix *Index) match(text string, visit func(*matcher)) {
 			visit(m)
 			tokens = tokens[n:]
 		}
-	}
+	})
 	ix.matchers.Put(m)
 }
 
@@ -186,8 +185,8 @@ func (m *matcher) findHits() {
 		return
 	}
 	for _, c := range m.present {
-		if root := m.ix.roots[c]; root != 0 {
-			m.walk(&m.ix.nodes[root], m.at[c].within(termReach))
+		if tree := m.ix.tree(c); tree != nil {
+			m.walk(tree, m.at[c].within(termReach))
 		}
 	}
 	m.weighHits()
@@ -209,14 +208,14 @@ func (m *matcher) inHeading() bool {
 }
 
 func (m *matcher) walk(n *node, reach positions) {
-	for i := n.firstTerm; i < n.firstTerm+n.termCount; i++ {
-		for anchors := m.at[m.ix.terms[i].words[0]]; anchors != 0 && len(m.hits) < mostHits; anchors &= anchors - 1 {
-			m.try(i, anchors.first())
+	for _, t := range n.terms {
+		for anchors := m.at[t.words[0]]; anchors != 0 && len(m.hits) < mostHits; anchors &= anchors - 1 {
+			m.try(t, anchors.first())
 		}
 	}
-	for i, word := range m.ix.edges[n.firstChild : n.firstChild+n.childCount] {
+	for i, word := range n.edges {
 		if m.held[word>>6]&(1<<(word&63)) != 0 && m.at[word]&reach != 0 {
-			m.walk(&m.ix.nodes[int(n.firstChild)+i], reach)
+			m.walk(&n.children[i], reach)
 		}
 	}
 }

@@ -118,12 +118,12 @@ type tally struct {
 // share in it. The shares are valid only during the call.
 func (o *Overlap) Scopes(text string, scope Scope, visit func([]Share)) {
 	t := tally{words: map[concept]Span{}, slots: make([]int32, len(o.totals))}
-	var section *Section
+	section := -1 // where the present one starts
 	o.ix.match(text, func(m *matcher) {
-		if section != nil && (scope == SentenceScope && m.opens || scope == SectionScope && section != m.section) {
+		if section >= 0 && (scope == SentenceScope && m.opens || scope == SectionScope && section != m.section.Start) {
 			visit(o.close(&t))
 		}
-		section = m.section
+		section = m.section.Start
 		var denied positions
 		for i, token := range m.sentence.tokens {
 			if token.state&stateNearNegation != 0 {
@@ -142,7 +142,7 @@ func (o *Overlap) Scopes(text string, scope Scope, visit func([]Share)) {
 			}
 		}
 	})
-	if section != nil {
+	if section >= 0 {
 		visit(o.close(&t))
 	}
 }

@@ -1,8 +1,10 @@
 package lexical
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A concept numbers a canonical stem. Zero is a word that no term holds.
@@ -39,7 +41,8 @@ type reader struct {
 	rewrites map[*phraseTree]*sense
 	scanner  scanner
 	joined   []byte
-	recent   []recentSense // in front of senses, if the reader is to read much
+	buffer   []token                      // of eachSentence
+	recent   [1 << recentBits]recentSense // in front of senses
 }
 
 const (
@@ -56,8 +59,10 @@ func newReader(l *language, words vocabulary) *reader {
 // Stems returns the meaningful words of a short text as [Word.Stem] spells them:
 // abbreviations written out, and variants made one.
 func Stems(text string) []string {
+	r := plainReaders.Get().(*reader)
+	defer plainReaders.Put(r)
 	var stems []string
-	for _, t := range plainReader().read(nil, text, Span{0, len(text)}) {
+	for _, t := range r.read(nil, text, Span{0, len(text)}) {
 		if t.role&roleStop == 0 {
 			stems = append(stems, strings.Fields(t.stem)...)
 		}
@@ -65,8 +70,8 @@ func Stems(text string) []string {
 	return stems
 }
 
-// plainReader returns a reader that knows no table.
-func plainReader() *reader { return newReader(builtinLanguage(), &lexicon{}) }
+// plainReaders know no table.
+var plainReaders = sync.Pool{New: func() any { return newReader(builtinLanguage(), &lexicon{}) }}
 
 // read appends the tokens of text[span] to tokens[:0].
 func (r *reader) read(tokens []token, text string, span Span) []token {
@@ -97,16 +102,10 @@ type recentSense struct {
 
 const recentBits = 15
 
-// busy readies r for long use.
-func (r *reader) busy() *reader {
-	r.recent = make([]recentSense, 1<<recentBits)
-	return r
-}
-
 // scanned returns the sense of the scanner's word.
 func (r *reader) scanned() *sense {
 	word := r.scanner.packed
-	if word.low == 0 || r.recent == nil {
+	if word.low == 0 {
 		return r.sense(r.scanner.word)
 	}
 	slot := &r.recent[(word.low+31*word.high)*0x9e3779b97f4a7c15>>(64-recentBits)]
@@ -125,9 +124,11 @@ func (r *reader) sense(word []byte) *sense {
 		clear(r.senses)
 	}
 	text := string(word)
-	s := &sense{form: formOf(text), stem: r.language.stem(text)}
+	s := &sense{form: formOf(text)}
+	stem, adjective := stemOf(s.form)
+	s.stem = cmp.Or(r.language.canonical[stem], stem)
 	s.role, s.rewrite, s.trigger = roles()[s.form], r.language.rewrites.next[s.form], r.language.triggers.next[s.form]
-	if _, adjective := stemOf(text); adjective {
+	if adjective {
 		s.role |= roleAdjective
 	}
 	if s.stem == "bilater" {

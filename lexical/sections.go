@@ -1,6 +1,10 @@
 package lexical
 
-import "strings"
+import (
+	"iter"
+	"slices"
+	"strings"
+)
 
 // A Topic is what a section is about, as far as its heading tells.
 type Topic uint8
@@ -37,24 +41,27 @@ type Section struct {
 // Sections splits text at its headings: "Title:" at the start of a line, a
 // Markdown heading, or a line that is bold or a familiar title. Text without
 // headings is one section, and empty text has none.
-func Sections(text string) []Section {
-	var sections []Section
-	var open Section
-	closeAt := func(end int) {
-		if open.End, open.Body.End = end, end; end > open.Start {
-			sections = append(sections, open)
+func Sections(text string) []Section { return slices.Collect(sections(text)) }
+
+func sections(text string) iter.Seq[Section] {
+	return func(yield func(Section) bool) {
+		var open Section
+		closeAt := func(end int) bool {
+			open.End, open.Body.End = end, end
+			return end == open.Start || yield(open)
 		}
-	}
-	at := 0
-	for line := range strings.Lines(text) {
-		if title, topic, length := heading(line); length > 0 {
-			closeAt(at)
-			open = Section{Span: Span{Start: at}, Body: Span{Start: at + length}, Title: title, Topic: topic}
+		at := 0
+		for line := range strings.Lines(text) {
+			if title, topic, length := heading(line); length > 0 {
+				if !closeAt(at) {
+					return
+				}
+				open = Section{Span: Span{Start: at}, Body: Span{Start: at + length}, Title: title, Topic: topic}
+			}
+			at += len(line)
 		}
-		at += len(line)
+		closeAt(len(text))
 	}
-	closeAt(len(text))
-	return sections
 }
 
 const (

@@ -1,6 +1,7 @@
 package lexical
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 
@@ -9,24 +10,33 @@ import (
 
 // Sentences returns the ranges of text's sentences, without the space around
 // them. A heading and a list item are sentences too, while a line that was only
-// wrapped continues its sentence. No sentence crosses into another section.
-func Sentences(text string) []Span {
-	var sentences []Span
-	for _, section := range Sections(text) {
-		sentences = appendSentences(sentences, text, section)
+// wrapped continues its sentence. No sentence crosses into another section,
+// or is longer than 1 MB.
+func Sentences(text string) (sentences []Span) {
+	for section := range sections(text) {
+		eachSentence(text, section, func(sentence Span) { sentences = append(sentences, sentence) })
 	}
 	return sentences
 }
 
-func appendSentences(sentences []Span, text string, section Section) []Span {
+// longestSentence is above any whole note, and bounds the memory for a text without stops.
+const longestSentence = 1 << 20
+
+func eachSentence(text string, section Section, visit func(Span)) {
 	text = text[:section.End]
 	start := section.Start
-	cut := func(end int) {
+	take := func(end int) {
 		rest := strings.TrimLeftFunc(text[start:end], unicode.IsSpace)
 		if sentence := strings.TrimRightFunc(rest, unicode.IsSpace); sentence != "" {
-			sentences = append(sentences, Span{end - len(rest), end - len(rest) + len(sentence)})
+			visit(Span{end - len(rest), end - len(rest) + len(sentence)})
 		}
 		start = end
+	}
+	cut := func(end int) {
+		for end-start > longestSentence {
+			take(start + cmp.Or(strings.LastIndexByte(text[start:start+longestSentence], ' ')+1, longestSentence))
+		}
+		take(end)
 	}
 	// "Fever: none" must stay whole, so only a familiar heading is cut from its line.
 	if section.Topic != OtherTopic {
@@ -56,7 +66,6 @@ func appendSentences(sentences []Span, text string, section Section) []Span {
 		}
 	}
 	cut(len(text))
-	return sentences
 }
 
 var mayEnd = [256]bool{'\n': true, '.': true, '!': true, '?': true, '[': true}

@@ -12,13 +12,12 @@ import (
 //
 // A general stemmer will not do, since it also joins hepatitis with hepatic.
 func Stem(word string) string {
-	stem, _ := stemOf(word)
+	stem, _ := stemOf(formOf(word))
 	return stem
 }
 
-// stemOf also reports whether word has the ending of an adjective or a participle.
+// stemOf takes a word as formOf gives it, and also reports whether it has the ending of an adjective or a participle.
 func stemOf(word string) (stem string, adjective bool) {
-	word = formOf(word)
 	if word == "" || isDigit(word[0]) || unstemmed[word] {
 		return word, false
 	}

@@ -22,83 +22,95 @@ type Support struct {
 // Since it knows what to look for, it is more tolerant than [Index.Find]: a
 // title's words may stand anywhere in one sentence, and a minor one may be missing.
 func (ix *Index) Support(text string, codes []icd.Code) []Support {
-	supports := make([]Support, len(codes))
-	var profiles []*profile
-	tallies := make([]mannerTally, len(codes))
+	var inquiries []inquiry
+	var wanted watchlist
 	ix.match(text, func(m *matcher) {
-		if profiles == nil {
-			for _, code := range codes {
-				profiles = append(profiles, ix.profiles.Get(code, m.newProfile))
-			}
+		if inquiries == nil {
+			inquiries = make([]inquiry, len(codes))
+			wanted = m.watch(codes, inquiries)
 		}
-		for i, p := range profiles {
-			s := &supports[i]
-			known := len(s.Own)
-			if m.support(s, p); p.manner.at != 0 {
-				m.checkManner(s, p, known, &tallies[i])
-			}
-		}
+		wanted.examine(m)
 	})
-	for i, tally := range tallies {
-		tally.settle(&supports[i])
+	supports := make([]Support, len(codes))
+	for i := range inquiries {
+		q := &inquiries[i]
+		q.manners.settle(&q.Support)
+		supports[i] = q.Support
 	}
 	return supports
 }
 
-// A profile is a code with the wordings of its title, each rarest word first.
-type profile struct {
-	code, family icd.Code
-	stem         string // the code without its encounter, or its approach and device
-	wordings     [][]concept
-	side         concept
-	mirror       icd.Code // the same code on the other side
-	manner       manner
+// An inquiry gathers the support of one code.
+type inquiry struct {
+	Support
+	*profile
+	manners                mannerTally
+	own, broader, siblings quota
+	window                 int // the last one examined
 }
 
-func (m *matcher) newProfile(code icd.Code) *profile {
-	ix := m.ix
-	p := &profile{code: code, family: code.Family(), stem: essence(code)}
-	p.manner = ix.mannerOf(code, p.stem)
-	titled := code
-	if isPCS(code) {
-		titled, _ = icd.Parse(icd.ICD10, icd.Procedure, p.stem)
-	} else if parent, ok := ix.table.Parent(code); ok && hasEncounter(code) {
-		titled = parent
-	}
-	title := ix.table.Title(titled)
-	for _, w := range m.parse(title, false) {
-		words := slices.Clone(w.words)
-		for _, side := range []concept{ix.left, ix.right, ix.bilateral} {
-			if i := slices.Index(words, side); i >= 0 && len(words) > 1 {
-				p.side, words = side, slices.Delete(words, i, i+1)
-			}
-		}
-		slices.SortStableFunc(words, func(a, b concept) int { return int(1000 * (ix.rarity[b] - ix.rarity[a])) })
-		p.wordings = append(p.wordings, words)
-	}
-	if p.side != 0 {
-		mirrored := otherSide.Replace(ix.table.Title(code))
-		for _, leaf := range ix.table.Leaves(p.family) {
-			if leaf != code && ix.table.Title(leaf) == mirrored {
-				p.mirror = leaf
-			}
-		}
-	}
-	return p
+// A watchlist finds the inquiries that a window may bear on, so that a code costs nothing where a note is silent on it.
+type watchlist struct {
+	byFamily map[icd.Code][]*inquiry
+	byWord   map[concept][]*inquiry // the rarest of each wording
+	window   int
 }
 
-var otherSide = strings.NewReplacer("left", "right", "right", "left", "Left", "Right", "Right", "Left")
-
-// essence returns as much of a code as notes usually spell out.
-func essence(code icd.Code) string {
-	text := code.String()
-	switch {
-	case isPCS(code):
-		return text[:min(len(text), 4)]
-	case hasEncounter(code):
-		return strings.TrimRight(text[:7], "X.")
+func (m *matcher) watch(codes []icd.Code, inquiries []inquiry) watchlist {
+	w := watchlist{byFamily: make(map[icd.Code][]*inquiry, len(codes)), byWord: make(map[concept][]*inquiry, len(codes))}
+	for i, code := range codes {
+		q := &inquiries[i]
+		q.profile = m.ix.profiles.Get(code, m.newProfile)
+		w.byFamily[q.family] = append(w.byFamily[q.family], q)
+		for _, words := range q.wordings {
+			w.byWord[words[0]] = append(w.byWord[words[0]], q)
+		}
 	}
-	return text
+	return w
+}
+
+// examine adds what m's window says to each inquiry.
+func (w *watchlist) examine(m *matcher) {
+	w.window++
+	examine := func(inquiries []*inquiry) {
+		for _, q := range inquiries {
+			if q.window != w.window {
+				q.window = w.window
+				q.examine(m)
+			}
+		}
+	}
+	for i := range m.hits {
+		examine(w.byFamily[m.hits[i].Code.Family()])
+	}
+	for _, word := range m.present {
+		examine(w.byWord[word])
+	}
+}
+
+func (q *inquiry) examine(m *matcher) {
+	own, broader, siblings := len(q.Own), len(q.Broader), len(q.Siblings)
+	if m.support(&q.Support, q.profile); q.manner.at != 0 {
+		m.checkManner(&q.Support, q.profile, own, &q.manners)
+	}
+	q.Own, q.Broader, q.Siblings = q.own.trim(q.Own, own), q.broader.trim(q.Broader, broader), q.siblings.trim(q.Siblings, siblings)
+}
+
+// MaxSupport is how many mentions of each context a list of a [Support] takes from a note. Later ones are left out.
+const MaxSupport = 1000
+
+// A quota counts the mentions of a list by their context.
+type quota [Hypothetical + 1]int
+
+// trim counts mentions[from:], and drops those past MaxSupport.
+func (q *quota) trim(mentions []Mention, from int) []Mention {
+	kept := mentions[:from]
+	for i := from; i < len(mentions); i++ {
+		if q[mentions[i].Context]++; q[mentions[i].Context] <= MaxSupport {
+			kept = append(kept, mentions[i])
+		}
+	}
+	return kept
 }
 
 // Expected mentions count from a lower score than unexpected ones.

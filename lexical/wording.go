@@ -28,6 +28,8 @@ const (
 const (
 	mostWordings  = 8
 	mostTermWords = 12
+	// mostTries bounds the work on a long term, where each "or" doubles the wordings and none may be short enough.
+	mostTries = 1000
 )
 
 // A parser reads titles and terms. Its results are valid until the next call.
@@ -36,6 +38,7 @@ type parser struct {
 	tokens, kept []token
 	wordings     []wording
 	arena        []concept
+	tries        int
 }
 
 // parse returns the wordings of text. "A or B" gives one for each; so does "A and B"
@@ -44,7 +47,7 @@ func (p *parser) parse(text string, split bool) []wording {
 	text = plain(text)
 	p.tokens = p.read(p.tokens, text, Span{0, len(text)})
 	shape := p.keepRequired()
-	p.wordings, p.arena = p.wordings[:0], p.arena[:0]
+	p.wordings, p.arena, p.tries = p.wordings[:0], p.arena[:0], 0
 	if len(p.kept) > 0 && len(p.kept) < 64 {
 		p.expand(0, 0, shape, split)
 	}
@@ -63,7 +66,7 @@ func (p *parser) relax() []wording {
 		return nil
 	}
 	s := p.wordings[0].shape
-	p.wordings = p.wordings[:0]
+	p.wordings, p.tries = p.wordings[:0], 0
 	p.expand(0, soft, s|shapeRelaxed, false)
 	return p.wordings
 }
@@ -121,7 +124,7 @@ func (p *parser) keepRequired() (s shape) {
 
 // expand settles each conjunction from p.kept[from] on. dropped marks the tokens left out so far.
 func (p *parser) expand(from int, dropped uint64, s shape, split bool) {
-	if len(p.wordings) == mostWordings {
+	if p.tries++; len(p.wordings) == mostWordings || p.tries > mostTries {
 		return
 	}
 	for i := from; i < len(p.kept); i++ {

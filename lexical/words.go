@@ -69,9 +69,16 @@ func isUpper(b byte) bool { return b-'A' < 26 }
 func isBlank(b byte) bool { return b == ' ' || b-'\t' < 5 }
 
 func (s *scanner) next() bool {
-	if !s.skipToWord() {
-		return false
+	for s.skipToWord() {
+		// A few letters are nothing but an accent, and so make no word.
+		if s.readWord(); len(s.word) > 0 {
+			return true
+		}
 	}
+	return false
+}
+
+func (s *scanner) readWord() {
 	text, i, word, upper := s.text, s.at, s.word[:0], 0
 	var high, last uint64
 	ascii := true
@@ -101,7 +108,6 @@ func (s *scanner) next() bool {
 		i += possessive(text[i:])
 	}
 	s.span, s.word, s.upper, s.at = Span{s.at, i}, word, upper, i
-	return true
 }
 
 func startsWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -49,7 +49,10 @@ func (a *Auditor) titlesOf(codes []icd.Code) titles {
 func (a *Auditor) Labels(note corpus.Record) map[icd.Code]corpus.Finding {
 	ts := a.titlesOf(note.Codes)
 	text := ts.narrative(note)
-	r := reading{Auditor: a, text: text, folded: fold(text), labels: note.Codes}
+	r := reading{Auditor: a, folded: fold(text), contextOf: lexical.Contexts(text), labels: make(map[icd.Code]bool, len(note.Codes))}
+	for _, code := range note.Codes {
+		r.labels[code] = true
+	}
 	r.vocabulary = newVocabulary(r.folded)
 	findings := make(map[icd.Code]corpus.Finding, len(note.Codes))
 	for i, support := range a.index.Support(text, note.Codes) {
@@ -64,9 +67,10 @@ const mostEvidence = 3
 // A reading is one narrative under audit.
 type reading struct {
 	*Auditor
-	text, folded string
-	vocabulary   *vocabulary
-	labels       []icd.Code
+	folded     string
+	contextOf  func(lexical.Span) lexical.Context
+	vocabulary *vocabulary
+	labels     map[icd.Code]bool
 }
 
 // evidence holds ranges by their context.
@@ -113,7 +117,7 @@ func (r reading) find(t *title, support lexical.Support) corpus.Finding {
 	var broader evidence
 	for i, m := range slices.Concat(support.Siblings, support.Broader) {
 		// A sibling that is a label itself explains its own mention.
-		if m.Context == lexical.Affirmed && !slices.Contains(r.labels, m.Code) {
+		if m.Context == lexical.Affirmed && !r.labels[m.Code] {
 			return corpus.Finding{Verdict: corpus.Sibling, Evidence: []corpus.Span{corpus.Span(m.Span)}, Instead: m.Code.String()}
 		} else if i >= len(support.Siblings) || r.title(m.Code).unspecified() { // "no cellulitis" denies it of every site
 			broader.add(m.Context, corpus.Span(m.Span))
@@ -140,7 +144,7 @@ func disowned(kinds ...evidence) (corpus.Finding, bool) {
 
 // addRepeats adds the places where the narrative has words just so, unless they are part of a sibling's name.
 func (r reading) addRepeats(e *evidence, words []string, support lexical.Support) {
-	const mostRepeats = 8 // each may cost a reading of the text
+	const mostRepeats = 8
 	if !r.vocabulary.mayHave(words) {
 		return
 	}
@@ -158,7 +162,7 @@ func (r reading) addRepeats(e *evidence, words []string, support lexical.Support
 		case slices.ContainsFunc(support.Own, affirms):
 			e.add(lexical.Affirmed, span)
 		default:
-			e.add(lexical.ContextOf(r.text, lexical.Span(span)), span)
+			e.add(r.contextOf(lexical.Span(span)), span)
 		}
 	}
 }
