@@ -8,6 +8,7 @@ import (
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/generate/audit"
+	"github.com/icdlab/icdlab/generate/sample"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/seeded"
 	"github.com/icdlab/icdlab/lexical"
@@ -50,12 +51,6 @@ func (g *Generator) newWording(code icd.Code) *wording {
 // nearest returns a few codes of the category whose names a note for code must not use.
 func (g *Generator) nearest(code icd.Code, name string) (rivals []icd.Code) {
 	text := code.String()
-	shared := func(other icd.Code) (n int) {
-		for o := other.String(); n < min(len(o), len(text)) && o[n] == text[n]; {
-			n++
-		}
-		return n
-	}
 	leaves := slices.Clone(g.table.Leaves(code.Family()))
 	// The other side is the likeliest mistake.
 	mirror := lexical.Mirror(g.table.Title(code))
@@ -63,13 +58,13 @@ func (g *Generator) nearest(code icd.Code, name string) (rivals []icd.Code) {
 		if g.table.Title(leaf) == mirror {
 			return len(text)
 		}
-		return shared(leaf)
+		return sample.SharedPrefix(code, leaf)
 	}
 	slices.SortStableFunc(leaves, func(a, b icd.Code) int { return cmp.Compare(nearness(b), nearness(a)) })
 	names := []string{name}
 	for _, leaf := range leaves {
 		// A code under this one supports it, and another encounter or approach is the same thing to a writer.
-		if n := shared(leaf); n == len(text) || n >= 7 || len(text) == 8 && !strings.HasSuffix(leaf.String(), text[7:]) ||
+		if n := sample.SharedPrefix(code, leaf); n == len(text) || n >= 7 || len(text) == 8 && !strings.HasSuffix(leaf.String(), text[7:]) ||
 			n >= 4 && code.Kind() == icd.Procedure && code.Revision() == icd.ICD10 {
 			continue
 		}

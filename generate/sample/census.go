@@ -157,11 +157,3 @@ func (c *Census) Count(code icd.Code) int {
 func (c *Census) MaySeed(record corpus.Record) bool {
 	return !record.Synthetic && record.Split.OrTrain() == corpus.Train && !c.heldOut[record.Patient]
 }
-
-func (c *Census) codesOf(s *seedRecord) []icd.Code {
-	codes := make([]icd.Code, len(s.labels))
-	for i, at := range s.labels {
-		codes[i] = c.tallies[at].code
-	}
-	return codes
-}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/internal/seeded"
 )
@@ -43,21 +42,26 @@ func commonConditions(target icd.Code) []string {
 	return strings.Fields(all[len(all)-1].common)
 }
 
-// companionSet makes a set from the table alone: target, and common conditions that fit it and each other.
-func (d *drawing) companionSet(target icd.Code, turn int) labelSet {
-	id := fmt.Sprintf("%s-%s-%d", Companions, target, turn)
-	random := seeded.Rand(d.seed, id)
-	common := commonConditions(target)
-	candidates := []icd.Code{target}
-	for _, at := range random.Perm(len(common)) {
-		code := icd.MustParse(target.Revision(), common[at])
-		if code.Family() != target.Family() && d.table.State(code) == icd.Valid {
-			candidates = append(candidates, code)
+func (d *drawing) companionsOf(target icd.Code) *pool {
+	companions := &pool{}
+	for _, text := range commonConditions(target) {
+		companions.labels = append(companions.labels, d.label(icd.MustParse(target.Revision(), text)))
+	}
+	return companions
+}
+
+// companionSet makes a set from the table alone: p's target, and common conditions that fit it and each other.
+func (d *drawing) companionSet(p *plan, turn int) *labelSet {
+	set := &labelSet{id: fmt.Sprintf("%s-%s-%d", Companions, p.target, turn), public: true}
+	random := seeded.Rand(d.seed, set.id)
+	candidates := append(make([]placed, 0, 1+len(p.companions.labels)), placed{label: p.lead})
+	for _, at := range random.Perm(len(p.companions.labels)) {
+		if l := p.companions.labels[at]; l.valid && l.code.Family() != p.target.Family() {
+			candidates = append(candidates, placed{l, at})
 		}
 	}
 	size := 1 + d.Companions - random.IntN(d.Companions/2+1)
-	codes, _ := d.checker.admit(candidates, size)
-	codes = capped(codes, d.MaxLabels)
-	targets := slices.DeleteFunc(slices.Clone(codes), func(code icd.Code) bool { return !d.isTarget[code] })
-	return labelSet{Record: corpus.Record{ID: id, Codes: codes, Targets: targets, Public: true}}
+	admitted, _ := p.companions.admit(d.checker, candidates, p.lead, size)
+	set.fill(capped(admitted, d.MaxLabels))
+	return set
 }

@@ -50,6 +50,7 @@ func (c *Census) Draw(table *icd.Table, options Options, seed int64) ([]corpus.R
 	}
 	d := &drawing{
 		Options: options, census: c, table: table, seed: seed, checker: NewChecker(table), hasTitle: map[icd.Code]bool{},
+		pools: map[*seedRecord]*pool{}, copies: map[copyKey]*labelSet{}, byTally: make([]*label, len(c.tallies)),
 		report: Report{
 			Version: ReportVersion, Preset: options.Preset, Seed: seed, MinCount: options.MinCount, Records: c.totals,
 			Rules: []Rule{}, Untitled: []icd.Code{},
@@ -75,6 +76,9 @@ type drawing struct {
 	seed     int64
 	isTarget map[icd.Code]bool
 	checker  *Checker
+	byTally  []*label // filled as they are needed
+	pools    map[*seedRecord]*pool
+	copies   map[copyKey]*labelSet
 	// hasTitle holds the codes that were considered as targets or labels.
 	hasTitle map[icd.Code]bool
 	report   Report

@@ -12,8 +12,11 @@ import (
 // A plan holds the records that one target's sets derive from, in the order of use.
 type plan struct {
 	target  icd.Code
+	lead    *label // the target
 	method  Method
 	sources []source
+	// companions holds, under that method, the conditions that may join the target.
+	companions *pool
 	// wanted is the number of sets that raises the target to the minimum count.
 	wanted int
 	// firsts holds the labels of the target's sets that are no repeats.
@@ -22,8 +25,8 @@ type plan struct {
 
 type source struct {
 	*seedRecord
-	// replaced is the sibling that gives way to the target, under Swap.
-	replaced icd.Code
+	// replaced is the tally of the sibling that gives way to the target or, under Copy, of the target.
+	replaced int32
 }
 
 // plans finds each target's seed records, in one pass over the corpus.
@@ -58,7 +61,7 @@ func (d *drawing) plans(targets []icd.Code) []*plan {
 
 	plans := make([]*plan, len(targets))
 	for i, target := range targets {
-		p := &plan{target: target, wanted: max(d.MinCount-d.census.Count(target), 0), firsts: map[string]bool{}}
+		p := &plan{target: target, lead: d.label(target), wanted: max(d.MinCount-d.census.Count(target), 0), firsts: map[string]bool{}}
 		plans[i] = p
 		if p.wanted == 0 {
 			continue
@@ -70,7 +73,7 @@ func (d *drawing) plans(targets []icd.Code) []*plan {
 		}
 		d.addSources(p, donors, carriersOf)
 		if len(p.sources) == 0 {
-			p.method = Companions
+			p.method, p.companions = Companions, d.companionsOf(target)
 		}
 	}
 	return plans
@@ -89,7 +92,7 @@ func (d *drawing) addSources(p *plan, donors []int32, carriersOf func(int32) []*
 			}
 			if !taken[record] {
 				taken[record] = true
-				p.sources = append(p.sources, source{record, code(at)})
+				p.sources = append(p.sources, source{record, at})
 			}
 		}
 	}
@@ -104,10 +107,11 @@ func CompareSiblings(table *icd.Table, target, a, b icd.Code) int {
 		}
 		return 1
 	}
-	return cmp.Or(specific(a)-specific(b), sharedPrefix(target, b)-sharedPrefix(target, a))
+	return cmp.Or(specific(a)-specific(b), SharedPrefix(target, b)-SharedPrefix(target, a))
 }
 
-func sharedPrefix(a, b icd.Code) (length int) {
+// SharedPrefix returns how many characters two codes start with alike, the dot included.
+func SharedPrefix(a, b icd.Code) (length int) {
 	x, y := a.String(), b.String()
 	for length < min(len(x), len(y)) && x[length] == y[length] {
 		length++

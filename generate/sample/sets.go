@@ -11,10 +11,26 @@ import (
 	"github.com/icdlab/icdlab/internal/seeded"
 )
 
-// A labelSet is a record, and how many of its source's labels Excludes1 or sex removed.
+// A labelSet is the part of a record that a set fills.
 type labelSet struct {
-	corpus.Record
+	id, source     string
+	codes, targets []icd.Code
+	public, repeat bool
+	// conflicts is how many of the source's labels Excludes1 or sex removed.
 	conflicts int
+}
+
+func (s *labelSet) fill(labels []placed) {
+	s.codes = make([]icd.Code, len(labels))
+	for i, l := range labels {
+		if s.codes[i] = l.code; l.target {
+			s.targets = append(s.targets, l.code)
+		}
+	}
+}
+
+func (s *labelSet) record() corpus.Record {
+	return corpus.Record{ID: s.id, Source: s.source, Codes: s.codes, Targets: s.targets, Public: s.public, Repeat: s.repeat}
 }
 
 // makeSets lets the targets take turns, so that a capped or interrupted job covers them evenly.
@@ -44,9 +60,9 @@ func (d *drawing) makeSets(targets []icd.Code) ([]corpus.Record, error) {
 	for turn := 0; len(waiting) > 0 && len(sets) < wanted; turn++ {
 		waiting = slices.DeleteFunc(waiting, func(p *plan) bool { return turn >= p.wanted })
 		for _, p := range waiting {
-			if set := d.nextSet(p, turn); !made[set.ID] && len(sets) < wanted {
-				made[set.ID] = true
-				sets = append(sets, set.Record)
+			if set := d.nextSet(p, turn); !made[set.id] && len(sets) < wanted {
+				made[set.id] = true
+				sets = append(sets, set.record())
 				d.report.Conflicts += set.conflicts
 			}
 		}
@@ -56,16 +72,16 @@ func (d *drawing) makeSets(targets []icd.Code) ([]corpus.Record, error) {
 }
 
 // nextSet returns the set of p's given turn. It must be called for each turn in order.
-func (d *drawing) nextSet(p *plan, turn int) labelSet {
+func (d *drawing) nextSet(p *plan, turn int) *labelSet {
 	if p.method == Companions {
-		set := d.companionSet(p.target, turn)
-		set.Repeat = p.repeats(set.Codes)
+		set := d.companionSet(p, turn)
+		set.repeat = p.repeats(set.codes)
 		return set
 	}
 	from, round := p.sources[turn%len(p.sources)], turn/len(p.sources)
 	set := d.derive(p, from, round, round > 0)
 	// Equal labels from another record would give the same note again, so they are a repeat too.
-	if round == 0 && p.repeats(set.Codes) {
+	if round == 0 && p.repeats(set.codes) {
 		set = d.derive(p, from, round, true)
 	}
 	return set
@@ -81,64 +97,72 @@ func (p *plan) repeats(codes []icd.Code) bool {
 	return seen
 }
 
-// derive makes a set for p's target from a seed record.
-func (d *drawing) derive(p *plan, from source, round int, repeat bool) labelSet {
-	labels := d.census.codesOf(from.seedRecord)
-	labels[slices.Index(labels, from.replaced)] = p.target
-	labels = slices.DeleteFunc(labels, func(code icd.Code) bool { return !d.titled(code) })
-	suffix := "-" + from.id + "-" + strconv.Itoa(round)
-
-	var set labelSet
-	if p.method == Copy {
-		set = d.thin(string(Copy)+suffix, labels, icd.Code{}, repeat)
-	}
-	// All targets of a record share one copy, unless a cap or a conflict keeps one out of it.
-	if !slices.Contains(set.Codes, p.target) {
-		prefix := string(Swap)
-		if p.method == Copy {
-			prefix = partialCopy
-		}
-		set = d.thin(prefix+"-"+p.target.String()+suffix, labels, p.target, repeat)
-	}
-	set.Source, set.Public = from.id, from.public
-	return set
+// A copyKey names the copy of a seed record that all its targets share.
+type copyKey struct {
+	of     *seedRecord
+	round  int
+	repeat bool
 }
 
-// thin makes the set called id from labels, less those that drop-out, a conflict
-// or the cap removes. Targets are the last to go, and lead, if given, stays.
-func (d *drawing) thin(id string, labels []icd.Code, lead icd.Code, repeat bool) labelSet {
+// derive makes a set for p's target from a seed record.
+func (d *drawing) derive(p *plan, from source, round int, repeat bool) *labelSet {
+	build := func(prefix string, lead *label) *labelSet {
+		return d.thin(prefix+"-"+from.id+"-"+strconv.Itoa(round), from, lead, repeat)
+	}
+	if p.method == Swap {
+		return build(string(Swap)+"-"+p.target.String(), p.lead)
+	}
+	key := copyKey{from.seedRecord, round, repeat}
+	if d.copies[key] == nil {
+		d.copies[key] = build(string(Copy), nil)
+	}
+	if shared := d.copies[key]; slices.Contains(shared.targets, p.target) {
+		return shared
+	}
+	// A cap or a conflict has kept the target out of the shared copy.
+	return build(partialCopy+"-"+p.target.String(), p.lead)
+}
+
+// thin makes the set called id from the labels of a source, less those that drop-out, a conflict
+// or the cap removes. Targets are the last to go. A lead takes the place of the replaced label and stays.
+func (d *drawing) thin(id string, from source, lead *label, repeat bool) *labelSet {
+	pool := d.poolOf(from.seedRecord)
+	labels := make([]placed, 0, len(pool.labels))
+	for at, l := range pool.labels {
+		if lead != nil && from.labels[at] == from.replaced {
+			l = lead
+		}
+		if l.titled || d.titled(l.code) { // which notes it for the report
+			labels = append(labels, placed{l, at})
+		}
+	}
 	// The draws ignore which labels are targets, so that a new target changes only the sets that had lost it.
 	random := seeded.Rand(d.seed, "thin", id)
-	order := slices.SortedFunc(slices.Values(labels), icd.Compare)
-	random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	slices.SortFunc(labels, func(a, b placed) int { return icd.Compare(a.code, b.code) })
+	random.Shuffle(len(labels), func(i, j int) { labels[i], labels[j] = labels[j], labels[i] })
 	if repeat && d.MaxDropped > 0 {
 		// At most half go, so that a short record keeps its context.
-		kept := len(order) - random.IntN(min(d.MaxDropped, len(order)/2)+1)
-		order = append(order[:kept], slices.DeleteFunc(order[kept:], func(code icd.Code) bool { return !d.isTarget[code] })...)
+		kept := len(labels) - random.IntN(min(d.MaxDropped, len(labels)/2)+1)
+		labels = append(labels[:kept], slices.DeleteFunc(labels[kept:], func(l placed) bool { return !l.target })...)
 	}
-	order = sortedBy(order, func(code icd.Code) int {
+	rank := func(l placed) int {
 		switch {
-		case code == lead:
+		case l.label == lead:
 			return 0
-		case d.isTarget[code]:
+		case l.target:
 			return 1
 		}
 		return 2
-	})
-	admitted, conflicts := capped(order, d.MaxLabels), 0
-	if d.Preset != Falis {
-		admitted, conflicts = d.checker.admit(order, d.MaxLabels)
 	}
-	set := labelSet{corpus.Record{ID: id, Repeat: repeat}, conflicts}
-	set.Codes = make([]icd.Code, 0, len(admitted))
-	for _, code := range labels { // in the source's order, which often ranks them
-		if slices.Contains(admitted, code) {
-			set.Codes = append(set.Codes, code)
-			if d.isTarget[code] {
-				set.Targets = append(set.Targets, code)
-			}
-		}
+	slices.SortStableFunc(labels, func(a, b placed) int { return rank(a) - rank(b) })
+	set := &labelSet{id: id, source: from.id, public: from.public, repeat: repeat}
+	if d.Preset == Falis {
+		labels = capped(labels, d.MaxLabels)
+	} else {
+		labels, set.conflicts = pool.admit(d.checker, labels, lead, d.MaxLabels)
 	}
+	slices.SortFunc(labels, func(a, b placed) int { return a.at - b.at }) // the source's order often ranks them
+	set.fill(labels)
 	return set
 }
 

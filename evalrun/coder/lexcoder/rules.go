@@ -2,11 +2,11 @@ package lexcoder
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 	"strings"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/excludes"
 	"github.com/icdlab/icdlab/internal/memo"
 )
 
@@ -52,7 +52,7 @@ func markVague(rivals []rival) {
 	for _, vague := range rivals {
 		stated := vague.best.Stated.String()
 		for _, c := range rivals {
-			kin := c.category == vague.category
+			kin := c.Shares(&vague.Reach)
 			if (kin || vague.residual) && vague.best.Echoes(&c.best) && c.code.Kind() == vague.code.Kind() {
 				vague.echo = true
 			}
@@ -75,7 +75,7 @@ func markVague(rivals []rival) {
 func (r *rules) markExcluded(rivals []rival) {
 	for i, weaker := range rivals {
 		for _, stronger := range rivals[:i] {
-			down, up := stronger.reaches(weaker.category), weaker.reaches(stronger.category)
+			down, up := stronger.Names(&weaker.Reach), weaker.Names(&stronger.Reach)
 			if !down && !up || stronger.excluded || weaker.excluded || !r.conflict(stronger, weaker) {
 				continue
 			}
@@ -101,39 +101,17 @@ func (r *rules) conflict(a, b rival) bool {
 
 // A profile is what the rules need to know of a code.
 type profile struct {
-	category uint32
+	excludes.Reach
 	// residual marks a code for cases that say no more. Hypertension is not one, so portal hypertension does not explain it.
-	residual bool
-	// letters and ranges hold the categories that the code's Excludes1 notes name. They spare most pairs the full test.
-	letters   uint64
-	ranges    [][2]uint32
+	residual  bool
 	conflicts memo.Map[*profile, bool]
-}
-
-// category turns the first three characters of a code or a prefix into a number of the same order.
-func category(code string) uint32 {
-	var first [4]byte
-	copy(first[:3], code)
-	return binary.BigEndian.Uint32(first[:])
-}
-
-func (p *profile) reaches(category uint32) bool {
-	return p.letters&(1<<(category>>24&63)) != 0 &&
-		slices.ContainsFunc(p.ranges, func(span [2]uint32) bool { return span[0] <= category && category <= span[1] })
 }
 
 func (r *rules) newProfile(code icd.Code) *profile {
 	title := r.table.Title(code)
-	p := &profile{category: category(code.String()), residual: strings.Contains(title, "nspecified") || strings.Contains(title, "not elsewhere classified")}
+	p := &profile{Reach: excludes.NewReach(code.String()), residual: strings.Contains(title, "nspecified") || strings.Contains(title, "not elsewhere classified")}
 	for _, note := range r.table.Excludes1(code) {
-		for _, ref := range note.Refs {
-			low, high, _ := strings.Cut(ref, "-")
-			span := [2]uint32{category(low), category(cmp.Or(high, low))}
-			p.ranges = append(p.ranges, span)
-			for letter := span[0] >> 24; letter <= span[1]>>24; letter++ {
-				p.letters |= 1 << (letter & 63)
-			}
-		}
+		p.Add(note.Refs)
 	}
 	return p
 }
