@@ -2,7 +2,9 @@ package audit
 
 import (
 	"context"
+	"math/bits"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
@@ -20,48 +22,83 @@ type Passage struct {
 
 // Copies knows which passages of some notes also stand in real ones.
 type Copies struct {
-	// sourceOf maps each run of words in the notes to its real note in ids, counted from 1.
+	// sourceOf maps each run of words that the notes may share with a real note to that one in ids, counted from 1.
 	sourceOf map[uint64]int32
 	ids      []string
 }
 
-// FindCopies compares notes with the real ones. Its memory grows with the notes
-// alone, so real may be a whole hospital's. Synthetic records of real are skipped.
+// FindCopies compares notes with the real ones. It keeps next to nothing of
+// what they don't share, so real may be a whole hospital's. Synthetic records of real are skipped.
 func FindCopies(ctx context.Context, notes, real corpus.Records) (*Copies, error) {
-	type hashed struct {
-		id       string
-		shingles []uint64
-	}
-	hash := func(_ context.Context, note corpus.Record) (hashed, error) {
-		return hashed{note.ID, hashWords(note.Text).shingles(copiedWords)}, nil
-	}
-	c, workers := &Copies{sourceOf: map[uint64]int32{}}, runtime.GOMAXPROCS(0)
-	err := corpus.Map(ctx, workers, notes, hash, func(note hashed) error {
-		for _, shingle := range note.shingles {
-			c.sourceOf[shingle] = 0
-		}
+	workers := runtime.GOMAXPROCS(0)
+	var all [][]uint64
+	err := corpus.Map(ctx, workers, notes, func(_ context.Context, note corpus.Record) ([]uint64, error) {
+		return hashWords(note.Text).shingles(copiedWords), nil
+	}, func(shingles []uint64) error {
+		all = append(all, shingles)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	err = corpus.Map(ctx, workers, real, func(ctx context.Context, note corpus.Record) (hashed, error) {
+	wanted := newSieve(all)
+
+	type source struct {
+		id         string
+		longEnough bool
+		shared     []uint64
+	}
+	c := &Copies{sourceOf: map[uint64]int32{}}
+	err = corpus.Map(ctx, workers, real, func(_ context.Context, note corpus.Record) (source, error) {
 		if note.Synthetic {
-			return hashed{}, nil
+			return source{}, nil
 		}
-		return hash(ctx, note)
-	}, func(note hashed) error {
-		if len(note.shingles) > 0 {
-			c.ids = append(c.ids, strings.Clone(note.id))
+		shingles := hashWords(note.Text).shingles(copiedWords)
+		return source{strings.Clone(note.ID), len(shingles) > 0, slices.DeleteFunc(shingles, wanted.lacks)}, nil
+	}, func(note source) error {
+		if note.longEnough {
+			c.ids = append(c.ids, note.id)
 		}
-		for _, shingle := range note.shingles {
-			if source, wanted := c.sourceOf[shingle]; wanted && source == 0 {
+		for _, shingle := range note.shared {
+			if c.sourceOf[shingle] == 0 {
 				c.sourceOf[shingle] = int32(len(c.ids))
 			}
 		}
 		return nil
 	})
 	return c, err
+}
+
+// A sieve is a Bloom filter of hashes, at four bytes each. It passes about one stranger in 5,000.
+type sieve []uint64
+
+func newSieve(lists [][]uint64) sieve {
+	size := 0
+	for _, hashes := range lists {
+		size += len(hashes)
+	}
+	s := make(sieve, size/2+1)
+	for _, hashes := range lists {
+		for _, hash := range hashes {
+			at, mask := s.place(hash)
+			s[at] |= mask
+		}
+	}
+	return s
+}
+
+// place puts all the bits of a hash in one word, so that it costs one trip to memory.
+func (s sieve) place(hash uint64) (at, mask uint64) {
+	at, _ = bits.Mul64(hash, uint64(len(s)))
+	for i := range 6 {
+		mask |= 1 << (hash >> (6 * i) & 63)
+	}
+	return at, mask
+}
+
+func (s sieve) lacks(hash uint64) bool {
+	at, mask := s.place(hash)
+	return s[at]&mask != mask
 }
 
 // Compared returns the number of real notes that were long enough to copy from.
