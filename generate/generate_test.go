@@ -43,7 +43,7 @@ func (s *scripted) prompt(attempt int) string {
 
 var testIndex = sync.OnceValues(func() (*lexical.Index, error) { return lexical.NewIndex(icd.Embedded(icd.ICD10), lexical.Options{}) })
 
-func newGenerator(t *testing.T, model llm.Model, real []corpus.Record, change func(*Options)) *Generator {
+func newGenerator(t testing.TB, model llm.Model, real []corpus.Record, change func(*Options)) *Generator {
 	t.Helper()
 	index, err := testIndex()
 	if err != nil {

@@ -32,17 +32,3 @@ func TestFalseAlarms(t *testing.T) {
 		t.Errorf("too many alarms on diagnoses: %s", c)
 	}
 }
-
-func BenchmarkRun(b *testing.B) {
-	notes, size := sharedNotes(b, "codiesp-en-train.jsonl"), 0
-	for _, note := range notes {
-		size += len(note.Text)
-	}
-	auditor := testAuditor()
-	b.SetBytes(int64(size))
-	for b.Loop() {
-		if _, err := auditor.Run(b.Context(), corpus.Stream(notes), Job{}, func(corpus.Record) error { return nil }); err != nil {
-			b.Fatal(err)
-		}
-	}
-}

@@ -1,0 +1,32 @@
+package generate
+
+import (
+	"context"
+	"testing"
+
+	"github.com/icdlab/icdlab/bench/madeup"
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/llm"
+	"github.com/icdlab/icdlab/stage"
+)
+
+// A parrot answers every request at once with the same note, so that most sets take all their attempts.
+type parrot string
+
+func (p parrot) Complete(context.Context, llm.Request) (llm.Reply, error) {
+	return llm.Reply{Text: string(p), FinishReason: "stop"}, nil
+}
+
+func BenchmarkRun(b *testing.B) {
+	model := parrot(madeup.Notes(1, 2)[0].Text + closing)
+	drop := func(corpus.Record) error { return nil }
+	madeup.Sizes(b, 10, 300, func(b *testing.B, n int) {
+		sets := corpus.Stream(madeup.Labels(n, 1))
+		for b.Loop() {
+			g := newGenerator(b, model, nil, func(*Options) {})
+			if _, err := g.Run(b.Context(), sets, stage.Loop{Workers: 8}, drop, drop); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}

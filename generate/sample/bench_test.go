@@ -1,0 +1,21 @@
+package sample_test
+
+import (
+	"testing"
+
+	"github.com/icdlab/icdlab/bench/madeup"
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/generate/sample"
+	"github.com/icdlab/icdlab/icd"
+)
+
+func BenchmarkDraw(b *testing.B) {
+	madeup.Sizes(b, 500, 50_000, func(b *testing.B, n int) {
+		records := corpus.Stream(madeup.Labels(n, 1))
+		for b.Loop() {
+			if _, _, err := sample.Draw(records, icd.Embedded(icd.ICD10), sample.DefaultOptions(), 1); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
