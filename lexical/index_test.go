@@ -161,3 +161,22 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+func TestSupportIsBoundedForEachContext(t *testing.T) {
+	text := strings.Repeat("No gout. ", MaxSupport+5) + "He has gout."
+	own := index10().Support(text, []icd.Code{icd.MustParse(icd.ICD10, "M10.9")})[0].Own
+	if len(own) != MaxSupport+1 || own[MaxSupport].Context != Affirmed {
+		t.Errorf("got %d mentions", len(own))
+	}
+}
+
+func TestATermOfManyAlternativesIsGivenUp(t *testing.T) {
+	text := "a0"
+	for i := 1; i < 31; i++ {
+		text += fmt.Sprintf(" or a%d", i)
+	}
+	p := parser{reader: newReader(builtinLanguage(), growing{&lexicon{concepts: map[string]concept{"": 0}}})}
+	if p.parse(text, true); p.tries > 2*mostTries {
+		t.Errorf("tried %d wordings", p.tries)
+	}
+}

@@ -99,26 +99,31 @@ func newLanguage(variants []Variant) *language {
 			l.triggers.add(phrase).cue |= current
 		}
 	}
-	for _, v := range variants {
-		l.addVariant(v)
-	}
+	l.addVariants(variants)
 	return l
 }
 
-// addVariant makes v.Variant imply v.Term, and keeps its own meaning too.
-func (l *language) addVariant(v Variant) {
-	var words []string
-	for _, word := range Words(v.Variant) {
-		words = append(words, string(word))
-	}
-	if len(words) == 1 {
-		l.implied[l.stem(words[0])] += " " + v.Term
-	} else if len(words) > 1 {
-		node := l.rewrites.add(v.Variant)
-		if node.rewrite == "" {
-			node.rewrite = v.Variant
+// addVariants makes each variant imply its terms, and keeps its own meaning too.
+func (l *language) addVariants(variants []Variant) {
+	byStem, byPhrase := map[string][]string{}, map[*phraseTree][]string{}
+	for _, v := range variants {
+		var words []string
+		for _, word := range Words(v.Variant) {
+			words = append(words, string(word))
 		}
-		node.rewrite += " " + v.Term
+		if len(words) == 1 {
+			stem := l.stem(words[0])
+			byStem[stem] = append(byStem[stem], v.Term)
+		} else if len(words) > 1 {
+			node := l.rewrites.add(v.Variant)
+			node.rewrite, byPhrase[node] = cmp.Or(node.rewrite, v.Variant), append(byPhrase[node], v.Term)
+		}
+	}
+	for stem, terms := range byStem {
+		l.implied[stem] += " " + strings.Join(terms, " ")
+	}
+	for node, terms := range byPhrase {
+		node.rewrite += " " + strings.Join(terms, " ")
 	}
 }
 
@@ -172,61 +177,3 @@ func knowledgeLines(file string) iter.Seq[string] {
 }
 
 func items(line string) iter.Seq[string] { return strings.SplitSeq(line, "; ") }
-
-// A role is the part that a word plays in a phrase.
-type role uint32
-
-const (
-	roleStop      role = 1 << iota // carries no meaning of its own
-	roleAnd                        // and, or
-	roleLink                       // joins two conditions: with, due
-	roleFiller                     // a title's word that notes leave out
-	roleGeneric                    // says nothing after "unspecified"
-	roleModifier                   // may stand inside a term without breaking it
-	roleSide                       // left, right, bilateral
-	rolePrefix                     // joins the next word across a hyphen
-	roleNon                        // joins it across a space too
-	roleLabelled                   // takes a number or a letter: type 2
-	roleLabel                      // that number or letter, in its place
-	roleExclusion                  // opens the part of a title that says what is absent
-	roleVerb                       // starts a new clause
-	rolePronoun
-	roleAdjective
-	roleNumber
-	roleSoft      // a title's word that notes often leave to be understood
-	roleCondition // has the ending of a disease's name
-	roleName      // is, as spelled, a whole term or a listed variant
-)
-
-var roles = sync.OnceValue(func() map[string]role {
-	roles := map[string]role{}
-	for r, words := range map[role]string{
-		roleStop: `a an the of in on at to for from by as into onto over under within during following involving affecting
-			its his her their this that these those it both either any some such also which who located level`,
-		roleStop | roleAnd:  "and or",
-		roleStop | roleLink: "with due complicating",
-		roleStop | roleVerb: "is are was were be been being has have had",
-		roleVerb:            "showed shows revealed reveals demonstrated demonstrates reports reported remains remained received",
-		rolePronoun:         "he she they patient pt we there",
-		roleFiller: `unspecified nos nec other specified site type uncomplicated personal part presence current initial
-			elsewhere classified certain`,
-		roleGeneric: `site type part organism cause severity nature origin body region location degree form level side laterality
-			trimester stage behavior organ etiology duration place manner agent`,
-		roleSide | roleModifier: "left right bilateral",
-		roleModifier: `acute chronic subacute severe mild moderate large small massive marked slight significant extensive diffuse focal
-			multiple primary recurrent persistent progressive intense upper lower anterior posterior distal proximal lateral medial
-			middle region area wall type stage grade lobe pole third side sided partial complete total known new old early late`,
-		rolePrefix:   "non post pre intra extra sub supra infra anti hyper hypo peri para retro pan micro macro re un bi tri hemi poly multi trans inter",
-		roleNon:      "non",
-		roleLabelled: "type stage grade class hepatitis vitamin factor group influenza trisomy",
-		roleSoft: `nontraumatic nonrheumatic acquired congenital idiopathic primary essential hereditary asymptomatic cutaneous localized
-			intervertebral solitary simple nonspecific male female gland tissue structure system tract organ region finding syndrome
-			monocular background dominant nonpressure classical specific`,
-		roleExclusion: "without except excluding not no",
-	} {
-		for word := range strings.FieldsSeq(words) {
-			roles[formOf(word)] |= r
-		}
-	}
-	return roles
-})

@@ -118,3 +118,22 @@ func FuzzSplitting(f *testing.F) {
 		}
 	})
 }
+
+func TestALetterThatIsOnlyAnAccentIsNoWord(t *testing.T) {
+	if got := affirmed(index10(), "gout \uff9e \u037a"); got != "M10.9" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnEndlessSentenceIsCutBetweenWords(t *testing.T) {
+	text := strings.Repeat("ab ", longestSentence)
+	sentences := Sentences(text)
+	for _, s := range sentences {
+		if s.Len() > longestSentence || s.Start%3 != 0 {
+			t.Errorf("a sentence is %v", s)
+		}
+	}
+	if len(sentences) != 4 {
+		t.Errorf("got %d sentences", len(sentences))
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/internal/texttable"
 )
 
 // An Intake counts the records of a file that are trained on, and the others.
@@ -57,10 +58,7 @@ func (in *Intake) Filter(records corpus.Records) corpus.Records {
 
 // String gives the counts, as in "40 records (left out: 2 with no text)".
 func (in Intake) String() string {
-	text := fmt.Sprintf("%d records", in.Used)
-	if in.Used == 1 {
-		text = "1 record"
-	}
+	text := texttable.Counted(in.Used, "record")
 	var reasons []string
 	for _, reason := range slices.Sorted(maps.Keys(in.LeftOut)) {
 		reasons = append(reasons, fmt.Sprintf("%d with %s", in.LeftOut[reason], reason))

@@ -214,3 +214,24 @@ func ExampleSiblings() {
 	}
 	// Output: [G82.22] He has incomplete paraplegia.
 }
+
+func TestSpanTablesAsPeopleSaveThem(t *testing.T) {
+	for _, rows := range []string{
+		"Exported from MedCAT, 3 May\n\nDoc ID;Start;End;ICD10\r\na;2;11;R04.0\r\n",
+		"id|start|end|code\na|2|11|R040\n",
+		"\"entity, as found\"\tid\tstart\tend\tcode\nx\ta\t2\t11\tR04.0",
+	} {
+		path := filepath.Join(t.TempDir(), "spans.csv")
+		if err := os.WriteFile(path, []byte(rows), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		job := jobOf(note("a", "A nosebleed.", "R04.0"))
+		var err error
+		if job.Spans, err = augment.ReadSpans(path, icd.ICD10); err != nil {
+			t.Fatal(err)
+		}
+		if made, _ := run(t, augment.Synonyms, job); made[0].Text != "An epistaxis." {
+			t.Errorf("%q gives %q", rows, made[0].Text)
+		}
+	}
+}

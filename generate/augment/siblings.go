@@ -55,13 +55,10 @@ func (s *swapper) refines(sibling, vague icd.Code) bool {
 		len(s.reader.wordingsOf(sibling).phrases) > 0
 }
 
-// tiersOf returns the codes that could replace code, in groups of equal merit, the best first.
+// tiersOf returns the codes that could replace an unspecified one, in groups of equal merit, the best first.
 func (s *swapper) tiersOf(code icd.Code) [][]icd.Code { return s.tiers.Get(code, s.findTiers) }
 
 func (s *swapper) findTiers(code icd.Code) (tiers [][]icd.Code) {
-	if !code.WellFormed() || !sample.Unspecified(s.Table, code) {
-		return nil
-	}
 	// The nearest heading with any: pain in an unspecified joint becomes pain in a knee, and not a stiff one.
 	var siblings []icd.Code
 	for heading, ok := code, true; ok && len(siblings) == 0; heading, ok = heading.Shorter() {
@@ -117,23 +114,25 @@ type donor struct {
 
 // donors returns a donor for each label of source that is usable and has a mention to rewrite, in sort order.
 func (s *swapper) donors(source corpus.Record, usable func(icd.Code) bool) (donors []donor, err error) {
-	labels := slices.DeleteFunc(slices.Clone(source.Codes), func(code icd.Code) bool { return !usable(code) })
-	if len(labels) == 0 {
+	if !slices.ContainsFunc(source.Codes, usable) {
 		return nil, nil
 	}
 	mentions, err := s.reader.mentions(source)
-	slices.SortFunc(labels, icd.Compare)
-	for _, code := range labels {
+	affirmed := map[icd.Code][]mention{}
+	for _, m := range mentions {
+		if m.affirmed && usable(m.code) {
+			affirmed[m.code] = append(affirmed[m.code], m)
+		}
+	}
+	for _, code := range slices.SortedFunc(maps.Keys(affirmed), icd.Compare) {
 		d := donor{Record: source, vague: code}
-		for _, m := range mentions {
-			if m.code == code && m.affirmed {
-				in := newSlot(source.Text, m.Span)
-				var said concepts
-				if m.replaceable && in.isBare() {
-					said = s.reader.conceptsOf(in.own.text)
-				}
-				d.slots, d.open = append(d.slots, in), append(d.open, said)
+		for _, m := range affirmed[code] {
+			in := newSlot(source.Text, m.Span)
+			var said concepts
+			if m.replaceable && in.isBare() {
+				said = s.reader.conceptsOf(in.own.text)
 			}
+			d.slots, d.open = append(d.slots, in), append(d.open, said)
 		}
 		if slices.ContainsFunc(d.open, func(said concepts) bool { return said != nil }) {
 			donors = append(donors, d)
@@ -175,7 +174,9 @@ func (s *swapper) swapOnce(source corpus.Record) (harvest, error) {
 	if strings.TrimSpace(source.Text) == "" {
 		return harvest{skipped: []string{noText}}, nil
 	}
-	donors, err := s.donors(source, func(code icd.Code) bool { return len(s.tiersOf(code)) > 0 })
+	donors, err := s.donors(source, func(code icd.Code) bool { return sample.Unspecified(s.Table, code) })
+	// Siblings are slow to find, so that waits until the note is known to name the label.
+	donors = slices.DeleteFunc(donors, func(d donor) bool { return len(s.tiersOf(d.vague)) == 0 })
 	if len(donors) == 0 || err != nil {
 		return harvest{skipped: []string{"the note affirms no unspecified label that has a specific sibling"}}, err
 	}

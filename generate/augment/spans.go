@@ -1,10 +1,8 @@
 package augment
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +14,7 @@ import (
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/delimited"
 	"github.com/icdlab/icdlab/internal/files"
 	"github.com/icdlab/icdlab/internal/wordmap"
 	"github.com/icdlab/icdlab/lexical"
@@ -65,59 +64,58 @@ func ReadSpans(path string, revision icd.Revision) (*Spans, error) {
 }
 
 func readSpans(file io.Reader, path string, revision icd.Revision) (*Spans, error) {
-	text := bufio.NewReader(file)
-	head, _ := text.Peek(text.Size()) // a failure comes again when the rows are read
-	head, _, _ = bytes.Cut(head, []byte("\n"))
-	rows := csv.NewReader(text)
-	rows.LazyQuotes = true
-	if at := bytes.IndexAny(head, ",;\t"); at >= 0 {
-		rows.Comma = rune(head[at])
-	}
-	header, err := rows.Read()
+	// Any line with a start column is the header, so that a table that lacks another hears which.
+	rows, err := delimited.Open(file, path, func(names []string) bool { return columnOf(names, spanColumns["start"]) >= 0 })
 	if err != nil {
-		return nil, fmt.Errorf("%s: no header row: %w", path, err)
-	}
-	for i, name := range header {
-		header[i] = table.ColumnKey(name)
+		return nil, err
 	}
 	column := map[string]int{}
-	for _, role := range []string{"id", "start", "end", "code", "words"} {
+	for _, role := range []string{"start", "id", "end", "code", "words"} {
 		names := spanColumns[role]
 		if role == "code" {
 			names = append([]string{fmt.Sprintf("icd%d", revision), fmt.Sprintf("icd%dcode", revision)}, names...)
 		}
-		if at := slices.IndexFunc(names, func(name string) bool { return slices.Contains(header, name) }); at >= 0 {
-			column[role] = slices.Index(header, names[at])
-		} else if role != "words" {
-			return nil, fmt.Errorf("%s:1: no column %q; a span table needs id, start, end and code (an ICD code, not a CUI)", path, role)
+		if column[role] = columnOf(rows.Header, names); column[role] < 0 && role != "words" {
+			return nil, rows.Errorf("no column %q; a span table needs id, start, end and code (an ICD code, not a CUI)", role)
+		}
+	}
+	judgements := map[int]map[string]bool{}
+	for at, name := range rows.Header {
+		if values, ok := affirming[table.ColumnKey(name)]; ok {
+			judgements[at] = values
 		}
 	}
 
 	spans := &Spans{path, revision, map[string][]spanRow{}}
-	for {
-		cells, err := rows.Read()
-		if err == io.EOF {
-			return spans, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+	for rows.Next() {
+		if err := rows.CheckWidth(len(rows.Header), len(rows.Header)); err != nil {
+			return nil, err
 		}
-		if strings.TrimSpace(strings.Join(cells, "")) == "" {
-			continue
-		}
-		line, _ := rows.FieldPos(0)
-		id, err := table.Identifier(strings.TrimSpace(cells[column["id"]]))
-		row, rowErr := newSpanRow(header, cells, column)
+		cell := func(at int) string { return string(bytes.TrimSpace(rows.Field(at))) }
+		id, err := table.Identifier(cell(column["id"]))
+		row, rowErr := newSpanRow(cell, column, judgements)
 		if err = cmp.Or(err, rowErr); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, line, err)
+			return nil, rows.Errorf("%w", err)
 		}
-		row.line = line
+		row.line = rows.Line
 		spans.byRecord[id] = append(spans.byRecord[id], row)
 	}
+	return spans, rows.Err()
 }
 
-func newSpanRow(header, cells []string, column map[string]int) (row spanRow, err error) {
+// columnOf returns the column of the first of names that header has, or -1.
+func columnOf(header, names []string) int {
+	for _, name := range names {
+		if at := slices.IndexFunc(header, func(own string) bool { return table.ColumnKey(own) == name }); at >= 0 {
+			return at
+		}
+	}
+	return -1
+}
+
+func newSpanRow(cell func(int) string, column map[string]int, judgements map[int]map[string]bool) (row spanRow, err error) {
 	offset := func(role string) int {
-		n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(cells[column[role]]), ".0"))
+		n, err := strconv.Atoi(strings.TrimSuffix(cell(column[role]), ".0"))
 		if err != nil {
 			return -1
 		}
@@ -126,13 +124,11 @@ func newSpanRow(header, cells []string, column map[string]int) (row spanRow, err
 	if row.start, row.end = offset("start"), offset("end"); row.start < 0 || row.end <= row.start {
 		return row, errors.New("start and end must be whole numbers of characters, start the smaller")
 	}
-	row.codes = strings.FieldsFunc(cells[column["code"]], func(r rune) bool { return r != '.' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	if at, given := column["words"]; given {
-		row.words = cells[at]
-	}
-	for i, name := range header {
-		value := strings.ToLower(strings.TrimSpace(cells[i]))
-		row.denied = row.denied || affirming[name] != nil && value != "" && !affirming[name][value]
+	row.codes = strings.FieldsFunc(cell(column["code"]), func(r rune) bool { return r != '.' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	row.words = cell(column["words"])
+	for at, affirms := range judgements {
+		value := strings.ToLower(cell(at))
+		row.denied = row.denied || value != "" && !affirms[value]
 	}
 	return row, nil
 }
@@ -148,23 +144,29 @@ func (s *Spans) in(record corpus.Record) (found []mention, err error) {
 		offsets = append(offsets, at)
 	}
 	offsets = append(offsets, len(record.Text))
+	isLabel := map[icd.Code]bool{}
+	for _, label := range record.Codes {
+		isLabel[label] = true
+	}
+	contextOf, seen := lexical.Contexts(record.Text), map[mention]bool{}
 	for _, row := range rows {
 		var span lexical.Span
 		if row.end < len(offsets) {
 			span = lexical.Span{Start: offsets[row.start], End: offsets[row.end]}
 		}
 		words := span.In(record.Text)
-		if words == "" || row.words != "" && !slices.Equal(newPhrase(row.words).words, newPhrase(words).words) {
+		if words == "" || row.words != "" && !slices.Equal(appendWords(nil, row.words), appendWords(nil, words)) {
 			return nil, fmt.Errorf("%s:%d: the span does not fit the text of record %s; count characters from 0, in the same text as the corpus holds", s.path, row.line, record.ID)
 		}
-		for _, label := range record.Codes {
-			names := func(raw string) bool {
-				code, _ := icd.Parse(s.revision, label.Kind(), raw)
-				return code == label
-			}
-			if slices.ContainsFunc(row.codes, names) && !slices.ContainsFunc(found, func(m mention) bool { return m.Span == span && m.code == label }) {
-				affirmed := !row.denied && lexical.ContextOf(record.Text, span) == lexical.Affirmed
-				found = append(found, mention{span, label, affirmed, affirmed && newPhrase(words).isNoun()})
+		for _, raw := range row.codes {
+			for _, kind := range []icd.Kind{icd.Diagnosis, icd.Procedure} {
+				code, _ := icd.Parse(s.revision, kind, raw)
+				if m := (mention{Span: span, code: code}); isLabel[code] && !seen[m] {
+					seen[m] = true
+					m.affirmed = !row.denied && contextOf(span) == lexical.Affirmed
+					m.replaceable = m.affirmed && newPhrase(words).isNoun()
+					found = append(found, m)
+				}
 			}
 		}
 	}

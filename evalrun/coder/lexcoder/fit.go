@@ -129,7 +129,7 @@ func (c *mentionCoder) fit(ctx context.Context, s Setup) (*model, error) {
 	for i, l := range lessons {
 		examples = tallies[i%folds].appendExamples(examples, l, c.lineages)
 	}
-	m.statistics, m.Trees = *tallies[folds], boost(examples)
+	m.statistics, m.Trees = *tallies[folds], boost(ctx, examples)
 	m.Threshold = bestThreshold(examples, labels)
 	return m, ctx.Err()
 }

@@ -174,6 +174,7 @@ func TestFitSaveAndLoad(t *testing.T) {
 		t.Errorf("the model is not private: %v, %v", info, err)
 	}
 	for damaged, want := range map[string]string{
+		strings.Repeat(",", mostModelValues+1):                                "too large",
 		string(first[:len(first)/2]):                                          "damaged",
 		strings.Replace(string(first), `"version":1`, `"version":9`, 1):       "version 9",
 		strings.Replace(string(first), `"codes":[`, `"codes":[null,`, 1):      "damaged",

@@ -1,6 +1,7 @@
 package lexcoder
 
 import (
+	"context"
 	"math"
 	"slices"
 )
@@ -75,8 +76,8 @@ type slope struct{ first, second float64 }
 func (s *slope) add(t slope)  { s.first, s.second = s.first+t.first, s.second+t.second }
 func (s slope) gain() float64 { return s.first * s.first / (s.second + shrinkage) }
 
-// boost fits the trees, and leaves each example with its corrected log odds.
-func boost(examples []example) []tree {
+// boost fits the trees, and leaves each example with its corrected log odds. It stops early if ctx ends.
+func boost(ctx context.Context, examples []example) []tree {
 	if len(examples) == 0 {
 		return nil
 	}
@@ -86,7 +87,7 @@ func boost(examples []example) []tree {
 	}
 	trees := make([]tree, treeCount)
 	slopes, leaves := make([]slope, len(examples)), make([]uint8, len(examples))
-	for n := range trees {
+	for n := 0; n < len(trees) && ctx.Err() == nil; n++ {
 		t := &trees[n]
 		for i := range examples {
 			p := sigmoid(examples[i].logOdds)
