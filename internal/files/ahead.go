@@ -33,10 +33,8 @@ func newReadAhead(source io.Reader, release func()) *readAhead {
 				if data == nil {
 					data = make([]byte, blockBytes)
 				}
-				size := 0
-				for n := 0; err == nil && size < blockBytes; size += n {
-					n, err = source.Read(data[size:blockBytes])
-				}
+				var size int
+				size, err = source.Read(data[:blockBytes])
 				r.full <- block{data[:size], err}
 			}
 		}

@@ -59,7 +59,7 @@ func Open(path string) (io.ReadCloser, error) {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", path, damaged(err))
 	}
-	return newReadAhead(explained{unpacked}, release), nil
+	return newReadAhead(fullReads{explained{unpacked}}, release), nil
 }
 
 // OpenAt is [Open] for formats that are not read from front to back.
@@ -171,5 +171,17 @@ func OpenText(path string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readCloser{transform.NewReader(bufio.NewReaderSize(file, 64<<10), unicode.BOMOverride(transform.Nop)), file}, nil
+	text := transform.NewReader(bufio.NewReaderSize(file, 64<<10), unicode.BOMOverride(transform.Nop))
+	return readCloser{fullReads{text}, file}, nil
+}
+
+// fullReads fills each buffer that it is given. A bufio.Scanner searches its whole line
+// again after each read, which takes quadratic time if reads are as short as a decoder's.
+type fullReads struct{ io.Reader }
+
+func (r fullReads) Read(p []byte) (size int, err error) {
+	for n := 0; err == nil && size < len(p); size += n {
+		n, err = r.Reader.Read(p[size:])
+	}
+	return size, err
 }
