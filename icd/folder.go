@@ -120,26 +120,34 @@ func listFolder(dir string, revision Revision) (source, error) {
 var ErrNoTables = errors.New("has no code tables for this revision")
 
 func (s source) tree(system System) (func() *tree, error) {
-	bare, parse := system.String(), layout.ParseTree
-	if s[bare] == "" {
-		bare, parse = dictionaryName(system.Kind), system.parseDictionary
+	path, read := s[system.String()], readTree
+	if path == "" {
+		path, read = s[dictionaryName(system.Kind)], system.readDictionary
 	}
-	if s[bare] == "" {
+	if path == "" {
 		return Embedded(system.Revision).parts[system.Kind].tree, nil
 	}
-	path, text, err := s.read(bare)
+	rows, err := read(path)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := parse(text)
-	var loaded *tree
-	if err == nil {
-		loaded, err = packTree(system, rows)
-	}
+	loaded, err := packTree(system, rows)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return func() *tree { return loaded }, nil
+}
+
+func readTree(path string) ([]layout.Row, error) {
+	text, err := files.ReadTextUpTo(path, layout.MaxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := layout.ParseTree(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return rows, nil
 }
 
 func (s source) hash() (string, error) {

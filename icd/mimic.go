@@ -1,14 +1,13 @@
 package icd
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/icdlab/icdlab/icd/internal/layout"
+	"github.com/icdlab/icdlab/internal/delimited"
+	"github.com/icdlab/icdlab/internal/files"
 )
 
 func dictionaryName(kind Kind) string {
@@ -18,11 +17,11 @@ func dictionaryName(kind Kind) string {
 	return "d_icd_diagnoses"
 }
 
-// parseDictionary lays one of MIMIC's dictionaries over the embedded tree. It
+// readDictionary lays one of MIMIC's dictionaries over the embedded tree. It
 // has neither years nor parents, so a code that only it knows counts as listed
 // in every year, under its longest listed prefix.
-func (s System) parseDictionary(text string) ([]layout.Row, error) {
-	titles, err := s.dictionaryTitles(text)
+func (s System) readDictionary(path string) ([]layout.Row, error) {
+	titles, err := s.dictionaryTitles(path)
 	if err != nil {
 		return nil, err
 	}
@@ -56,42 +55,47 @@ func (s System) parseDictionary(text string) ([]layout.Row, error) {
 	return rows, nil
 }
 
-func (s System) dictionaryTitles(text string) (map[Code]string, error) {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.ReuseRecord = true
-	header, err := reader.Read()
-	if err != nil && err != io.EOF {
+func (s System) dictionaryTitles(path string) (map[Code]string, error) {
+	file, err := files.OpenText(path)
+	if err != nil {
 		return nil, err
 	}
-	column := func(name string) int {
-		return slices.IndexFunc(header, func(cell string) bool { return strings.EqualFold(cell, name) })
+	defer file.Close()
+	var codeAt, versionAt, titleAt int
+	locate := func(header []string) bool {
+		column := func(name string) int {
+			return slices.IndexFunc(header, func(cell string) bool { return strings.EqualFold(cell, name) })
+		}
+		codeAt, versionAt, titleAt = max(column("icd_code"), column("icd9_code")), column("icd_version"), column("long_title")
+		return codeAt >= 0 && titleAt >= 0
 	}
-	codeAt, versionAt, titleAt := max(column("icd_code"), column("icd9_code")), column("icd_version"), column("long_title")
-	if codeAt < 0 || titleAt < 0 {
-		return nil, errors.New("line 1: MIMIC's dictionary needs the columns icd_code or icd9_code, and long_title, with commas between them")
+	rows, err := delimited.Open(file, path, locate)
+	if err != nil {
+		return nil, err
+	}
+	if !locate(rows.Header) {
+		return nil, rows.Errorf("MIMIC's dictionary needs the columns icd_code or icd9_code, and long_title")
 	}
 	if versionAt < 0 && s.Revision != ICD9 {
-		return nil, fmt.Errorf("it %w, only MIMIC-III's ICD-9; pass --icd 9", ErrNoTables)
+		return nil, fmt.Errorf("%s %w, only MIMIC-III's ICD-9; pass --icd 9", path, ErrNoTables)
 	}
-	titles := map[Code]string{}
-	for {
-		cells, err := reader.Read()
-		if err == io.EOF {
-			return titles, nil
+	titles, size := map[Code]string{}, 0
+	for count := 0; rows.Next(); count++ {
+		if err := rows.CheckWidth(len(rows.Header), len(rows.Header)); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return nil, fmt.Errorf("%w; copy or download the file again", err)
+		title := rows.Field(titleAt)
+		if size += len(title); count == layout.MaxRows || size > layout.MaxFileBytes {
+			return nil, rows.Errorf("the file is over %d rows or %d MB; use it as downloaded", layout.MaxRows, layout.MaxFileBytes>>20)
 		}
-		if versionAt >= 0 && cells[versionAt] != s.Revision.number() || cells[titleAt] == "" {
+		if versionAt >= 0 && string(rows.Field(versionAt)) != s.Revision.number() || len(title) == 0 {
 			continue
 		}
-		code, _ := Parse(s.Revision, s.Kind, cells[codeAt])
+		code, _ := Parse(s.Revision, s.Kind, string(rows.Field(codeAt)))
 		if !code.wellFormed {
-			line, _ := reader.FieldPos(codeAt)
-			return nil, fmt.Errorf("line %d: %.20q is no %s %s code; use the file as downloaded", line, cells[codeAt], s.Revision, s.Kind)
+			return nil, rows.Errorf("%.20q is no %s %s code; use the file as downloaded", rows.Field(codeAt), s.Revision, s.Kind)
 		}
-		if titles[code] = cells[titleAt]; len(titles) > layout.MaxRows {
-			return nil, fmt.Errorf("the file lists over %d codes; use the file as downloaded", layout.MaxRows)
-		}
+		titles[code] = string(title)
 	}
+	return titles, rows.Err()
 }

@@ -7,11 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/blevesearch/snowballstem"
-	"github.com/blevesearch/snowballstem/english"
 
 	"github.com/icdlab/icdlab/icd"
 )
@@ -104,13 +99,16 @@ type postings struct {
 	scratch  sync.Pool
 }
 
+// usualCodes is about the size of an ICD-10 tree.
+const usualCodes = 100_000
+
 func build(table *icd.Table, kind icd.Kind) (*postings, error) {
 	terms, err := table.Terms(kind)
 	if err != nil {
 		return nil, err
 	}
-	p := &postings{ids: map[string]int{}}
-	wordIDs := map[string]int{} // saves stemming a word twice
+	p := &postings{ids: map[string]int{}, wordings: make([]wording, 0, len(terms)+usualCodes)}
+	words := splitter{postings: p, wordIDs: map[string]int{}}
 	add := func(code icd.Code, text string, prior float32) {
 		switch state := table.State(code); {
 		case !code.WellFormed() || state == icd.Unknown || state == icd.Retired:
@@ -123,17 +121,9 @@ func build(table *icd.Table, kind icd.Kind) (*postings, error) {
 		}
 		at := int32(len(p.wordings))
 		p.wordings = append(p.wordings, wording{code: code, text: text, prior: prior})
-		for word := range strings.FieldsFuncSeq(text, endsWord) {
-			id, known := wordIDs[word]
-			if !known {
-				id = p.id(stem(word))
-				wordIDs[word] = id
-			}
-			if id == ignored {
-				continue
-			}
-			if list := p.lists[id]; len(list) == 0 || list[len(list)-1] != at {
-				p.lists[id] = append(list, at)
+		for _, word := range words.split(text) {
+			if list := p.lists[word.id]; len(list) == 0 || list[len(list)-1] != at {
+				p.lists[word.id] = append(list, at)
 			}
 		}
 	}
@@ -159,13 +149,7 @@ func build(table *icd.Table, kind icd.Kind) (*postings, error) {
 	return p, nil
 }
 
-// ignored is the id of the words that have no stem.
-const ignored = -1
-
 func (p *postings) id(stem string) int {
-	if stem == "" {
-		return ignored
-	}
 	id, known := p.ids[stem]
 	if !known {
 		id = len(p.lists)
@@ -242,24 +226,4 @@ func (r *ranking) trim() {
 	if len(r.hits) >= r.n {
 		r.hits, r.least = r.hits[:r.n], r.hits[r.n-1].Score
 	}
-}
-
-func endsWord(r rune) bool {
-	if r < utf8.RuneSelf { // nearly every rune, so worth a test that needs no table
-		return uint32((r|0x20)-'a') >= 26 && uint32(r-'0') >= 10
-	}
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r)
-}
-
-// stem returns "" for the words that only join others, and those that say that nothing more is known.
-func stem(word string) string {
-	switch word = strings.ToLower(word); word {
-	case "an", "and", "by", "due", "for", "in", "nos", "of", "on", "or", "s", "the", "to", "unspecified":
-		return ""
-	case "ii":
-		return "2"
-	}
-	env := snowballstem.NewEnv(word)
-	english.Stem(env)
-	return env.Current()
 }

@@ -2,6 +2,7 @@ package search_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -32,8 +33,14 @@ func TestFindsCommonPhrases(t *testing.T) {
 	}
 }
 
-func BenchmarkSearch(b *testing.B) {
-	for b.Loop() {
-		index.Search("acute on chronic systolic heart failure", icd.Diagnosis, 20)
+func TestAShortRankingStartsALongOne(t *testing.T) {
+	all, err := index.Search("fracture of left femur", icd.AnyKind, math.MaxInt)
+	if err != nil || len(all) < 10_000 {
+		t.Fatalf("got %d hits, %v", len(all), err)
+	}
+	for _, n := range []int{0, 1, 7, 500} {
+		if hits, _ := index.Search("fracture of left femur", icd.AnyKind, n); !slices.Equal(hits, all[:n]) {
+			t.Errorf("the best %d differ", n)
+		}
 	}
 }

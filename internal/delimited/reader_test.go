@@ -3,6 +3,7 @@ package delimited
 import (
 	"bytes"
 	"encoding/csv"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -49,4 +50,32 @@ func TestRefusesAnEndlessRow(t *testing.T) {
 	if r.Next() || r.Err() == nil || !strings.HasPrefix(r.Err().Error(), "big.csv:2: the row is over 64 MB") {
 		t.Errorf("got %v", r.Err())
 	}
+}
+
+// FuzzReader checks that rows and errors don't depend on where the buffer ends.
+func FuzzReader(f *testing.F) {
+	f.Add("a, \"b\"\"\r\n\" ,\r\n\n\"c\"d", uint8(3))
+	f.Fuzz(func(t *testing.T, file string, buffer uint8) {
+		read := func(buffer int) (rows string) {
+			r := &Reader{source: strings.NewReader(file), separator: ',', newline: "\r\n", storage: make([]byte, buffer)}
+			for r.Next() {
+				for i := range r.Len() {
+					rows += fmt.Sprintf("%d:%d:%q ", r.Line, i, r.Field(i))
+				}
+			}
+			return fmt.Sprint(rows, r.Err())
+		}
+		if got, want := read(1+int(buffer%16)), read(len(file)+2); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	})
+}
+
+func Example() {
+	file := strings.NewReader("Cases of 2024\nid;text\n1;\"Fever; cough\"\n")
+	r, _ := Open(file, "cases.csv", func(names []string) bool { return names[0] == "id" })
+	for r.Next() {
+		fmt.Printf("%s on line %d: %s\n", r.Header[1], r.Line, r.Field(1))
+	}
+	// Output: text on line 3: Fever; cough
 }
