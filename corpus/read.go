@@ -52,7 +52,7 @@ func ReadJSONL(r io.Reader, name string, options ReadOptions) Records {
 		line := 0
 		for lines.Scan() {
 			line++
-			text := bytes.TrimSpace(lines.Bytes())
+			text := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))) // of files pasted together
 			if len(text) == 0 {
 				continue
 			}

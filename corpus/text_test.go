@@ -2,8 +2,10 @@ package corpus_test
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -25,4 +27,39 @@ func TestALongNoteReadsAsTheStandardLibraryReadsIt(t *testing.T) {
 			t.Fatalf("%s was read", cut)
 		}
 	})
+}
+
+// FuzzText checks that a note is read and written as the standard library does it.
+func FuzzText(f *testing.F) {
+	f.Add(`a\nb\"\\\/\u00b5g \ud83d\ude00\ud83d\n\ud83d\u0041` + "\u2028")
+	f.Add(`\u12`)
+	f.Fuzz(func(t *testing.T, escaped string) {
+		quoted := `"` + strings.Repeat(" ", 300) + escaped + `"`
+		line := `{"id":"1","text":` + quoted + `,"codes":[]}`
+		records, err := corpus.Collect(corpus.ReadJSONL(strings.NewReader(line), "f", corpus.ReadOptions{}))
+		if !utf8.ValidString(line) || !json.Valid([]byte(line)) {
+			if err == nil && !strings.Contains(line, "\n") {
+				t.Fatal("invalid JSON was read")
+			}
+			return
+		}
+		var want string
+		if json.Unmarshal([]byte(quoted), &want) != nil {
+			return // the quotes were closed early, and more keys follow
+		}
+		if err != nil || records[0].Text != want {
+			t.Fatalf("got %+v, %v; want %q", records, err, want)
+		}
+		var back struct{ Text string }
+		if written, _ := records[0].AppendLine(nil); json.Unmarshal(written, &back) != nil || back.Text != want {
+			t.Fatalf("wrote %s", written)
+		}
+	})
+}
+
+func TestRefusesToWriteWhatItCouldNotRead(t *testing.T) {
+	record := corpus.Record{ID: "1", Text: strings.Repeat("\x00", corpus.MaxRecordBytes/6)}
+	if _, err := record.AppendLine(nil); !errors.Is(err, corpus.ErrLargeRecord) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -78,10 +78,15 @@ func jsonCell(value gjson.Result) cell {
 
 // present trims text, and blanks it if it stands for no value.
 func present(text string) string {
-	if text = strings.TrimSpace(text); IsMissing(text) {
+	if text = trim(text); IsMissing(text) {
 		return ""
 	}
 	return text
+}
+
+// trim also drops what can't be seen, such as the zero-width space that comes with text pasted from a web page.
+func trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) })
 }
 
 // IsMissing reports whether text is what pandas, R, SQL or Excel write for no value.
@@ -96,7 +101,7 @@ func IsMissing(text string) bool {
 // Identifier returns an id as it was before pandas made its column a float, or an
 // error if a spreadsheet has rounded it.
 func Identifier(text string) (string, error) {
-	text = strings.TrimSpace(text)
+	text = trim(text)
 	if whole, fraction, _ := strings.Cut(text, "."); digits.All(whole) && fraction == "0" {
 		return whole, nil
 	}
@@ -108,54 +113,4 @@ func Identifier(text string) (string, error) {
 		return "", errors.New("the id " + text + " was rounded by a spreadsheet; save ids as text")
 	}
 	return text, nil
-}
-
-func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
-
-// splitCodes appends the codes in text: one, or a list as people, Python, NumPy, R or SQL write it.
-func splitCodes(codes []string, text string) ([]string, error) {
-	if whole, fraction, ok := strings.Cut(text, ","); ok && len(fraction) <= 2 && digits.All(whole) && digits.All(fraction) {
-		return nil, errors.New(text + " is ambiguous: it may be two codes, or one with a decimal comma; save codes as text, with dots, and separate them with semicolons")
-	}
-	if strings.HasPrefix(text, "c(") {
-		text = text[1:]
-	}
-	for part := range strings.FieldsFuncSeq(text, endsCode) {
-		part = present(part)
-		switch {
-		case len(codes) > corpus.MaxColumns:
-			return nil, corpus.ErrManyCodes
-		case part == "":
-		case part == "...":
-			return nil, errors.New("the list was shortened with ... when it was printed; write it out whole")
-		case !strings.ContainsFunc(part, unicode.IsSpace):
-			codes = append(codes, part)
-		default:
-			words := strings.Fields(part)
-			if leadingCodes(words) < len(words) {
-				return nil, errors.New("the cell holds words; keep only codes in it, and move titles to a column of their own")
-			}
-			codes = append(codes, words...)
-		}
-	}
-	return codes, nil
-}
-
-func endsCode(r rune) bool {
-	switch r {
-	case ',', ';', '|', '\n', '\r', '\t', '[', ']', '{', '}', '(', ')', '\'', '"', '‘', '’', '“', '”':
-		return true
-	}
-	return false
-}
-
-// leadingCodes counts the words at the start that are codes rather than prose.
-func leadingCodes(words []string) int {
-	for i, word := range words {
-		// A few PCS codes, such as GZHZZZZ, have no digit.
-		if !hasDigit(word) && !(len(word) == 7 && strings.Contains(strings.ToUpper(word), "ZZ")) {
-			return i
-		}
-	}
-	return len(words)
 }

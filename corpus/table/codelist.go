@@ -128,7 +128,7 @@ func codesOnLine(text string) (codes []string, isProse bool) {
 			return nil, true
 		case n == len(words) && (!inTitle || strings.Contains(part, ".")), len(codes) == 0, n > 0 && strings.Contains(words[0], "."):
 			for _, word := range words[:n] {
-				codes = append(codes, strings.TrimSuffix(word, ":"))
+				codes = append(codes, strings.TrimSuffix(trim(word), ":"))
 			}
 			inTitle = n < len(words)
 		default:
@@ -136,4 +136,12 @@ func codesOnLine(text string) (codes []string, isProse bool) {
 		}
 	}
 	return codes, false
+}
+
+// leadingCodes counts the words at the start that are codes rather than prose.
+func leadingCodes(words []string) int {
+	if i := slices.IndexFunc(words, func(word string) bool { return !mayBeCode(word) }); i >= 0 {
+		return i
+	}
+	return len(words)
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -35,9 +36,10 @@ func (s *source) readColumnar(format string, open func(*io.SectionReader) (colum
 		return err
 	}
 	defer closer.Close()
-	line := 0
+	line := 1 // of the last row that was read
 	unreadable := func(cause any) error {
-		if limit, ok := cause.(limitError); ok {
+		err, _ := cause.(error)
+		if limit, ok := errors.AsType[limitError](err); ok {
 			return s.errorf(line+1, "%w", limit.error)
 		}
 		return fmt.Errorf("%s: can't read the %s file (%v); if it is cut off or damaged, copy or write it again", s.path, format, cause)
@@ -62,7 +64,7 @@ func (s *source) readColumnar(format string, open func(*io.SectionReader) (colum
 	if err != nil {
 		return err
 	}
-	r.line, line = 1, 1
+	r.line = 1
 	for i := range table.batches() {
 		b, err := table.batch(i)
 		if err == nil {

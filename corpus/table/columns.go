@@ -234,7 +234,7 @@ func (p *planner) findMatrix(revision icd.Revision) {
 			continue
 		}
 		left++
-		if code, err := icd.Parse(revision, icd.AnyKind, name); leadingCodes([]string{name}) == 1 && (code.WellFormed() || err != nil) {
+		if code, err := icd.Parse(revision, icd.AnyKind, name); mayBeCode(name) && (code.WellFormed() || err != nil) {
 			columns = append(columns, i)
 		}
 	}

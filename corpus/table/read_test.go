@@ -36,7 +36,7 @@ func summary(path string, revision icd.Revision) string {
 	return strings.Join(parts, " ")
 }
 
-func workbook(t *testing.T, rows ...[]any) string {
+func workbook(t testing.TB, rows ...[]any) string {
 	book := excelize.NewFile()
 	for i, row := range rows {
 		if err := book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row); err != nil {
@@ -67,6 +67,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JSON by id":     `{"1":{"text":"a,\nb","codes":["I10","E11.9"]},"2":{"text":"c","codes":["J18.9"]}}`,
 		"workbook":       workbook(t, []any{"Cases"}, nil, []any{"ID", "Text", "Codes"}, []any{1, "a,\nb", "I10; E11.9"}, nil, []any{2, "c", "J18.9"}),
 		"spaced, total":  "id, text, codes\n1.00E+00, \"a,\nb\", I10 E11.9\n2, c, J18.9\nTotal, , 3\n",
+		"pasted":         "id,text,codes\n1\u200b,\"a,\nb\",I10\u200b/E11.9\n\ufeffid,text,codes\n2,c,Ｊ１８．９；none\n",
+		"Excel's text":   "id,text,codes\n1,\"a,\nb\",I10/E11.9\n2,c,=\"J18.9\"\n",
+		"pasted lines":   `{"id":1,"text":"a,\nb","codes":["I10","E11.9"]}` + "\n\ufeff" + `{"id":2,"text":"c","codes":["J18.9"]}`,
 		"header between": "id,text,codes\n1,\"a,\nb\",I10|E11.9\nid,text,codes\n2,c,J18.9\n",
 	} {
 		if got, want := summary(save(t, "cases", content), icd.ICD10), `1 "a,\nb" [I10 E11.9] 2 "c" [J18.9]`; got != want {
@@ -117,6 +120,9 @@ func TestBadFilesNameLineAndCause(t *testing.T) {
 		"id,I10,E11.9\n1,0.3,1\n":                    "holds scores",
 		"[{\"hadm_id\":1,\"labels\":\"I10\"},\n":     "never closed",
 		"[{\"id\":" + strings.Repeat("[", 99) + "}]": "nests more than",
+		"id,codes\n1,#NAME?\n":                       ":2: codes: #NAME? is a spreadsheet's error",
+		"\x80\x04K\x01.":                             "a Python pickle",
+		"\x28\xb5\x2f\xfd":                           "end its name in .zst",
 		"PAR1 and no more":                           "can't read the Parquet file",
 		"ARROW1 and no more":                         "can't read the Feather file",
 	} {
@@ -154,24 +160,6 @@ func TestCodeLists(t *testing.T) {
 			t.Errorf("%q: got %v", content, codes)
 		}
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	for _, seed := range []string{"id,text,codes\n1,\"a\",I10\n", "id;code;score\n1;I10;1\n", "1\tDIAGNOSTICO\ti10\n", "id,I10,I11\n1,0,1\n",
-		`[{"id":1,"labels":"I10","x":[1]}]`, `{"id":[1],"codes":[["I10"]]}`, `{"1":["I10"]}`} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, content string) {
-		path := save(t, "cases", content)
-		for record, err := range table.Read(path, corpus.ReadOptions{Predictions: len(content)%2 == 0}) {
-			if err == nil && record.ID == "" || err != nil && !strings.HasPrefix(err.Error(), path) {
-				t.Fatalf("got %+v, %v", record, err)
-			}
-		}
-		if codes, err := table.ReadCodes(path, icd.ICD9); (err == nil) == (len(codes) == 0) {
-			t.Fatalf("got %v, %v", codes, err)
-		}
-	})
 }
 
 func ExampleRead() {

@@ -40,7 +40,7 @@ func (r row) identifier(column int) (string, error) {
 	if column != r.id {
 		return Identifier(r.value(column))
 	}
-	if strings.TrimSpace(r.cells[column].text) == "" {
+	if trim(r.cells[column].text) == "" {
 		return "", fmt.Errorf("the row has no %q; give each row one, or remove the row", r.names[column])
 	}
 	return Identifier(r.cells[column].text)

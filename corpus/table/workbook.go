@@ -87,7 +87,7 @@ func (s *source) readSheet(book *excelize.File, sheet string, rows [][]string, h
 			continue
 		}
 		if headerRow >= 0 && len(rows[i]) > len(header) && len(r.labels) > 0 && r.labels[len(r.labels)-1].index == len(header)-1 &&
-			leadingCodes(strings.Fields(rows[i][len(header)])) > 0 {
+			startsWithCode(rows[i][len(header)]) {
 			return s.errorf(r.line, "codes run on past the last named column; put them in one cell, or name their columns code1, code2 and so on")
 		}
 		for _, label := range r.labels {
@@ -106,6 +106,13 @@ func (s *source) readSheet(book *excelize.File, sheet string, rows [][]string, h
 		}
 	}
 	return nil
+}
+
+func startsWithCode(text string) bool {
+	for word := range strings.FieldsSeq(text) {
+		return mayBeCode(word)
+	}
+	return false
 }
 
 // storedCode tells a code kept as a number from one kept as text.

@@ -1,0 +1,43 @@
+// Package madeup makes the seeded corpora that the benchmarks of corpus and its packages share.
+package madeup
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/distinct"
+	"github.com/icdlab/icdlab/internal/seeded"
+)
+
+// Records returns n notes of about 10 KB, each with up to 15 long-tailed codes.
+func Records(n int) []corpus.Record {
+	random := seeded.Rand(1, "corpus")
+	words := strings.Fields(`the patient was admitted with fever, cough and "chest pain". Given 500 mg daily ___ 120/80 History:`)
+	records := make([]corpus.Record, n)
+	for i := range records {
+		var text strings.Builder
+		for text.Len() < 10_000 {
+			text.WriteString(words[random.IntN(len(words))])
+			text.WriteByte("         \n"[random.IntN(10)])
+		}
+		codes := make([]icd.Code, 15)
+		for j := range codes {
+			codes[j] = icd.MustParse(icd.ICD10, "K"+strconv.Itoa(1000+random.IntN(1+random.IntN(9000))))
+		}
+		records[i] = corpus.Record{ID: strconv.Itoa(20_000_000 + i), Patient: strconv.Itoa(i / 2), Text: text.String(), Codes: distinct.InOrder(codes)}
+	}
+	return records
+}
+
+// BySize runs a benchmark on a small, a usual and a tenfold corpus.
+func BySize(b *testing.B, run func(*testing.B, []corpus.Record)) {
+	for i, name := range []string{"small", "usual", "tenfold"} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			run(b, Records([]int{20, 2000, 20_000}[i]))
+		})
+	}
+}

@@ -1,0 +1,64 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/segmentio/encoding/ascii"
+	"golang.org/x/text/width"
+
+	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/internal/digits"
+)
+
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
+
+// splitCodes appends the codes in text: one, or a list as people, Python, NumPy, R or SQL write it.
+func splitCodes(codes []string, text string) ([]string, error) {
+	if !ascii.ValidString(text) {
+		text = width.Fold.String(text) // as East Asian keyboards type: Ｉ１０；Ｅ１１
+	}
+	if whole, fraction, ok := strings.Cut(text, ","); ok && len(fraction) <= 2 && digits.All(whole) && digits.All(fraction) {
+		return nil, errors.New(text + " is ambiguous: it may be two codes, or one with a decimal comma; save codes as text, with dots, and separate them with semicolons")
+	}
+	if strings.HasPrefix(text, "c(") || strings.HasPrefix(text, `="`) { // R's list, and Excel's way to keep zeros
+		text = text[1:]
+	}
+	for part := range strings.FieldsFuncSeq(text, endsCode) {
+		if part = present(part); strings.EqualFold(part, "none") {
+			continue
+		}
+		if part == "..." {
+			return nil, errors.New("the list was shortened with ... when it was printed; write it out whole")
+		}
+		if strings.HasPrefix(part, "#") && strings.ContainsAny(part, "!?") {
+			return nil, fmt.Errorf("%.10s is a spreadsheet's error, not a code; mend the cell's formula", part)
+		}
+		if first, second, ok := strings.Cut(part, "/"); ok && len(first) >= 3 && len(second) >= 3 && hasDigit(first) && hasDigit(second) {
+			part = strings.ReplaceAll(part, "/", " ")
+		}
+		for word := range strings.FieldsSeq(part) {
+			if word != part && !mayBeCode(word) {
+				return nil, errors.New("the cell holds words; keep only codes in it, and move titles to a column of their own")
+			}
+			if codes = append(codes, trim(word)); len(codes) > corpus.MaxColumns {
+				return nil, corpus.ErrManyCodes
+			}
+		}
+	}
+	return codes, nil
+}
+
+func endsCode(r rune) bool {
+	switch r {
+	case ',', ';', '|', '\n', '\r', '\t', '[', ']', '{', '}', '(', ')', '\'', '"', '‘', '’', '“', '”':
+		return true
+	}
+	return false
+}
+
+// mayBeCode tells a code from a word of prose. A few PCS codes, such as GZHZZZZ, have no digit.
+func mayBeCode(word string) bool {
+	return hasDigit(word) || len(word) == 7 && strings.Contains(strings.ToUpper(word), "ZZ")
+}
