@@ -1,9 +1,9 @@
 package pipeline_test
 
 import (
-	"context"
 	"fmt"
 	"hash/crc32"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,15 +24,17 @@ func check(b *testing.B, err error) {
 	}
 }
 
-// writeNotes makes up n notes of about 2 KB, half of them dev, that each name 12 codes' titles in brackets.
+// writeNotes makes up n notes of about 2 KB, half of them dev, that each name 12 codes' titles.
 func writeNotes(b *testing.B, n int) string {
 	table, random := icd.Embedded(icd.ICD10), seeded.Rand(1)
 	codes := slices.DeleteFunc(slices.Collect(table.All(icd.Diagnosis)), func(c icd.Code) bool { return table.State(c) != icd.Valid })
+	random.Shuffle(len(codes), func(i, j int) { codes[i], codes[j] = codes[j], codes[i] })
+	longTail := rand.NewZipf(random, 1.3, 10, uint64(len(codes)-1))
 	notes := make([]corpus.Record, n)
 	for i := range notes {
 		notes[i] = corpus.Record{ID: fmt.Sprint(i), Split: []corpus.Split{corpus.Train, corpus.Dev}[i%2]}
 		for range 12 {
-			code := codes[random.IntN(len(codes))]
+			code := codes[longTail.Uint64()]
 			notes[i].Codes = append(notes[i].Codes, code)
 			notes[i].Text += fmt.Sprintf("On day %d she was seen for (%s). She slept well, ate little and walked on the ward.\n", random.IntN(30), table.Title(code))
 		}
@@ -94,17 +96,17 @@ func benchmarkCoder(b *testing.B, name string) {
 	bySize(b, func(b *testing.B, cfg pipeline.Config, _ int) {
 		cfg.Code.Coder = name
 		out := filepath.Join(b.TempDir(), "predictions.jsonl")
-		code := func(ctx context.Context) {
-			client, err := llm.Open(ctx, cfg.Endpoint)
+		code := func() {
+			client, err := llm.Open(b.Context(), cfg.Endpoint)
 			check(b, err)
 			defer client.Close()
-			_, err = newLab(b, cfg).Code(ctx, client, cfg.Code, out)
+			_, err = newLab(b, cfg).Code(b.Context(), client, cfg.Code, out)
 			check(b, err)
 		}
-		code(b.Context())
+		code()
 		cfg.Endpoint.Offline = true
 		for b.Loop() {
-			code(b.Context())
+			code()
 		}
 	})
 }

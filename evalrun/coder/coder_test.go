@@ -225,3 +225,48 @@ func TestTableSearchPutsTheNamedCodeFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestRetrieveSearchesOnceForACondition(t *testing.T) {
+	searches := 0
+	retrieve := predict(coder.Retrieve(setup(always(`{"conditions": ["gout"]}`)), func(string, int, func(icd.Code) bool) []icd.Code {
+		searches++
+		return codes("M10.9")
+	}))
+	retrieve(t, "one note")
+	retrieve(t, "another")
+	if searches != 1 {
+		t.Errorf("%d searches", searches)
+	}
+}
+
+// Whatever a model answers, a coder that offers codes predicts only those on offer, each once.
+func FuzzChoices(f *testing.F) {
+	for _, reply := range []string{`{"conditions":["gout"]}`, "```json\n[1, 2]\n```", `{"group_1": "2. Gout"}`, `{"confirmed":[{"number":1,"quote":"gout"}]}`} {
+		f.Add(reply, reply)
+	}
+	offered := codes("M10.9", "I10")
+	f.Fuzz(func(t *testing.T, listed, picked string) {
+		s := setup(func(prompt string) (string, error) {
+			if strings.Contains(prompt, "List the") {
+				return listed, nil
+			}
+			return picked, nil
+		})
+		const note = "Gout, and 5 µg for hypertension."
+		for _, prediction := range []corpus.Record{
+			predict(coder.Retrieve(s, searchOf(map[string][]icd.Code{"gout": offered})))(t, note),
+			predict(coder.Verify(s, proposing(offered)))(t, note),
+		} {
+			for i, code := range prediction.Codes {
+				if !slices.Contains(offered, code) || slices.Index(prediction.Codes, code) != i {
+					t.Errorf("predicted %v", prediction.Codes)
+				}
+				for _, span := range prediction.Evidence[code] {
+					if span.In(note) == "" {
+						t.Errorf("the evidence %v is empty", span)
+					}
+				}
+			}
+		}
+	})
+}

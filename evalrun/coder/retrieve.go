@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
@@ -26,8 +28,7 @@ const (
 type retrieve struct {
 	Setup
 	list, pick *prompts.Template
-	search     Search
-	allows     func(icd.Code) bool
+	candidates func(condition string) []icd.Code
 }
 
 // Retrieve returns the coder that takes two calls a note: the model lists the
@@ -35,7 +36,25 @@ type retrieve struct {
 func Retrieve(setup Setup, search Search) (Coder, error) {
 	list, listErr := setup.Prompts.Template("retrieve-list")
 	pick, pickErr := setup.Prompts.Template("retrieve-pick")
-	return splitting{retrieve{setup, list, pick, search, setup.offerable()}}, errors.Join(listErr, pickErr)
+	return splitting{retrieve{setup, list, pick, remembering(search, setup.Candidates, setup.offerable())}}, errors.Join(listErr, pickErr)
+}
+
+// remembering searches once for each condition, since most recur from note to note.
+// The common ones come early, so the first so many are all that it keeps.
+func remembering(search Search, n int, allowed func(icd.Code) bool) func(string) []icd.Code {
+	const most = 100_000
+	var known sync.Map
+	var searches atomic.Int64
+	return func(condition string) []icd.Code {
+		if found, ok := known.Load(condition); ok {
+			return found.([]icd.Code)
+		}
+		found := search(condition, n, allowed)
+		if searches.Add(1) <= most {
+			known.Store(strings.Clone(condition), found)
+		}
+		return found
+	}
 }
 
 // A condition is one that the model listed, with its candidates.
@@ -61,7 +80,7 @@ func (r retrieve) Code(ctx context.Context, note corpus.Record) (corpus.Record, 
 		if repeated || len(name) > maxConditionBytes || len(conditions) == maxConditions {
 			continue
 		}
-		if found := r.search(name, r.Candidates, r.allows); len(found) > 0 {
+		if found := r.candidates(name); len(found) > 0 {
 			offered = offered.offer(r.Table, found...)
 			conditions = append(conditions, condition{name, offered[len(offered)-len(found):]})
 		}

@@ -87,3 +87,24 @@ func TestBadSheetsNameTheLine(t *testing.T) {
 		wantError(t, readBack(t, packet, Ratings{}, content), want)
 	}
 }
+
+// A sheet gives only answers that can be stored and scored.
+func FuzzSheet(f *testing.F) {
+	_, packet, key := fixture(f)
+	f.Add("My ratings\nNote;Acceptability;acceptability_comment;guess\nnote-1-bcdf;4,0;\"'=a\nb\";S\n")
+	path := filepath.Join(f.TempDir(), "sheet")
+	f.Fuzz(func(t *testing.T, content string) {
+		must(t, os.WriteFile(path, []byte(content), 0o600))
+		ratings := Ratings{}
+		if ratings.AddSheet(path, "fixture", packet) != nil || len(ratings["fixture"]) == 0 {
+			return
+		}
+		for slot, value := range ratings["fixture"] {
+			if _, err := packet.checked(Answer{"fixture", slot.Note, slot.Question, value}); err != nil || value == "" {
+				t.Errorf("%v is %q: %v", slot, value, err)
+			}
+		}
+		_, err := Score(packet, key, ratings)
+		must(t, err)
+	})
+}
