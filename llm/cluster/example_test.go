@@ -27,3 +27,16 @@ func Example() {
 	reply, err := client.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: "user", Content: "Code: essential hypertension"}}})
 	fmt.Println(reply.Text, err)
 }
+
+// A client connects at its first miss, so a dry run needs no database.
+func ExampleOpen() {
+	ctx := context.Background()
+	client, err := cluster.Open(ctx, llm.Config{Database: "postgres://lab@127.0.0.1/icdlab", Model: "any", Cache: llm.InMemory, DryRun: true}, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+	_, err = client.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: "user", Content: "Code: gout"}}})
+	fmt.Println(err, client.Summary().Estimate.Calls)
+	// Output: reply pending 1
+}

@@ -72,7 +72,7 @@ func kill(cmd *exec.Cmd) {
 }
 
 // work runs a worker in this process until the test ends.
-func work(t *testing.T, cfg llm.Config, opts ...llm.Option) {
+func work(t testing.TB, cfg llm.Config, opts ...llm.Option) {
 	done := make(chan error)
 	go func() { done <- Work(t.Context(), cfg, nil, opts...) }()
 	t.Cleanup(func() {
@@ -83,9 +83,11 @@ func work(t *testing.T, cfg llm.Config, opts ...llm.Option) {
 }
 
 // freshDatabase returns the URL of an empty database, and lets the test run beside others.
-func freshDatabase(t *testing.T) string {
+func freshDatabase(t testing.TB) string {
 	admin := sharedtest.Env(t, "ICDLAB_TEST_DATABASE")
-	t.Parallel()
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
 	name := "test_" + strings.ToLower(rand.Text())
 	execute(t, admin, `CREATE DATABASE `+name)
 	t.Cleanup(func() { execute(t, admin, `DROP DATABASE `+name+` WITH (FORCE)`) })
@@ -96,7 +98,7 @@ func freshDatabase(t *testing.T) string {
 }
 
 // execute runs SQL, and scans its one row if there is somewhere to put it.
-func execute(t *testing.T, database, sql string, into ...any) {
+func execute(t testing.TB, database, sql string, into ...any) {
 	t.Helper()
 	ctx := context.Background()
 	conn, err := pgx.Connect(ctx, database)
@@ -192,7 +194,7 @@ func askAll(ctx context.Context, client *llm.Client, n int) (errs []error) {
 	return errs
 }
 
-func serve(t *testing.T, handler llmtest.Handler) *llmtest.Server {
+func serve(t testing.TB, handler llmtest.Handler) *llmtest.Server {
 	server := llmtest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server
@@ -240,7 +242,7 @@ func awaitWorkers(t *testing.T, database string, n int) {
 	awaitStatus(t, database, "the workers", func(s Status) bool { return len(s.Workers) == n })
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
