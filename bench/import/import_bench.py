@@ -3,13 +3,16 @@
 import hashlib
 import json
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from import_inputs import write_mimic
+from import_inputs import write_mimic, write_unpacked
 from import_peers import PEERS
-from measure import measure
+from measure import Measurement, measure
+
+HERE = Path(__file__).parent
 
 
 def digest(path: Path) -> int:
@@ -23,30 +26,51 @@ def digest(path: Path) -> int:
     return total
 
 
-def main() -> None:
-    scale = float(os.environ.get("BENCH_SCALE", "1"))
-    folder = Path(os.environ.get("BENCH_WORK") or tempfile.mkdtemp()) / f"mimic-{scale:g}"
-    if not (folder / "made").exists():
-        write_mimic(folder, scale)
-        (folder / "made").touch()
+def compare(folder: Path) -> dict[str, Measurement]:
     out = folder / "corpus.jsonl"
     commands: dict[str, list[str | Path]] = {
         "icdlab": [os.environ.get("ICDLAB", "icdlab"), "import", "mimic4", "--dir", folder, "--out", out]
     }
     for peer in PEERS:
-        commands[peer] = [sys.executable, Path(__file__).with_name("import_peers.py"), peer, folder, out]
+        commands[peer] = [sys.executable, HERE / "import_peers.py", peer, folder, out]
     results, digests = {}, set()
     for tool, command in commands.items():
+        os.sync()  # so that no tool waits for the disk to take another's files
         results[tool] = measure(command)
         digests.add(digest(out))
         out.unlink()
     if len(digests) != 1:
         sys.exit("the tools wrote different corpora")
-    print(f"| import mimic4, scale {scale:g} | Wall (s) | CPU (s) | Peak (MB) | Wall / icdlab |")
+    return results
+
+
+def floor(folder: Path) -> Measurement:
+    """Time icdlab's gzip library alone on the same files."""
+    unpack = folder.resolve() / "unpack"
+    subprocess.run(["go", "build", "-o", unpack, "./unpack"], cwd=HERE, check=True)
+    return measure([unpack, *folder.glob("*/*.csv.gz")])
+
+
+def report(title: str, results: dict[str, Measurement]) -> None:
+    print(f"| import mimic4, {title} | Wall (s) | CPU (s) | Peak (MB) | Wall / icdlab |")
     print("|---|--:|--:|--:|--:|")
     for tool, m in results.items():
         ratio = m.seconds / results["icdlab"].seconds
-        print(f"| {tool} | {m.seconds:.2f} | {m.cpu_seconds:.2f} | {m.peak_mb:.0f} | {ratio:.1f} |")
+        print(f"| {tool} | {m.seconds:.2f} | {m.cpu_seconds:.2f} | {m.peak_mb:.0f} | {ratio:.2f} |")
+    print(flush=True)
+
+
+def main() -> None:
+    scale = float(os.environ.get("BENCH_SCALE", "1"))
+    work = Path(os.environ.get("BENCH_WORK") or tempfile.mkdtemp())
+    packed = work / f"mimic-{scale:g}"
+    if not (packed / "made").exists():
+        write_mimic(packed, scale)
+        (packed / "made").touch()
+    report(f"scale {scale:g}, gzipped", compare(packed) | {"Unpacking alone, in Go": floor(packed)})
+    with tempfile.TemporaryDirectory(dir=work) as unpacked:
+        write_unpacked(packed, Path(unpacked))
+        report(f"scale {scale:g}, unpacked", compare(Path(unpacked)))
 
 
 if __name__ == "__main__":

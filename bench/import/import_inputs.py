@@ -1,6 +1,7 @@
 """Write made-up files in the shape of MIMIC-IV 2.2."""
 
 import random
+import shutil
 import string
 from itertools import accumulate
 from pathlib import Path
@@ -68,3 +69,11 @@ def write_mimic(folder: Path, scale: float) -> None:
             text = "\n".join(rng.choices(lines, k=rng.randint(LINES_PER_NOTE // 2, LINES_PER_NOTE * 3 // 2)))
             times = "2150-01-05 00:00:00,2150-01-05 14:02:00"
             out.write(f'{patient}-DS-{i},{patient},{hadm_id},DS,{i % 30},{times},"{text}"\n'.encode())
+
+
+def write_unpacked(packed: Path, folder: Path) -> None:
+    for path in packed.glob("*/*.csv.gz"):
+        target = folder / path.relative_to(packed).with_suffix("")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with gzip_ng.open(path) as source, target.open("wb") as out:
+            shutil.copyfileobj(source, out)

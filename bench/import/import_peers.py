@@ -11,19 +11,24 @@ LABEL_COLUMNS = ["hadm_id", "seq_num", "icd_code", "icd_version"]
 NOTE_COLUMNS = ["subject_id", "hadm_id", "note_seq", "text"]
 
 
+def table(folder: Path, name: str) -> Path:
+    """Return a table's file, gzipped or not."""
+    return next(folder.glob(f"{name}.csv*"))
+
+
 def with_pandas(folder: Path, out: Path) -> None:
     import pandas as pd
 
     tables = []
     for kind, name in enumerate(["diagnoses", "procedures"]):
-        rows = pd.read_csv(folder / f"hosp/{name}_icd.csv.gz", usecols=LABEL_COLUMNS, dtype={"icd_code": str})
+        rows = pd.read_csv(table(folder, f"hosp/{name}_icd"), usecols=LABEL_COLUMNS, dtype={"icd_code": str})
         rows = rows[rows.icd_version == 10].dropna(subset=["icd_code"]).assign(kind=kind)
         if name == "diagnoses":
             rows["icd_code"] = (rows.icd_code.str[:3] + "." + rows.icd_code.str[3:]).str.rstrip(".")
         tables.append(rows)
     labels = pd.concat(tables).sort_values(["kind", "seq_num"]).drop_duplicates(["hadm_id", "icd_code"])
     codes = labels.astype({"icd_code": object}).groupby("hadm_id").icd_code.agg(list).rename("codes")
-    notes = pd.read_csv(folder / "note/discharge.csv.gz", usecols=NOTE_COLUMNS, dtype={"text": object})
+    notes = pd.read_csv(table(folder, "note/discharge"), usecols=NOTE_COLUMNS, dtype={"text": object})
     notes = notes[notes.hadm_id.isin(codes.index)].sort_values("note_seq")
     records = notes.groupby(["hadm_id", "subject_id"]).text.agg("\n\n".join).reset_index().join(codes, on="hadm_id")
     lot = pd.util.hash_pandas_object(records.subject_id, index=False) % 10
@@ -38,7 +43,7 @@ def with_polars(folder: Path, out: Path) -> None:
     code = pl.col("icd_code")
     dotted = (code.str.slice(0, 3) + "." + code.str.slice(3)).str.strip_chars_end(".")
     tables = [
-        pl.scan_csv(folder / f"hosp/{name}_icd.csv.gz", schema_overrides={"icd_code": pl.String})
+        pl.scan_csv(table(folder, f"hosp/{name}_icd"), schema_overrides={"icd_code": pl.String})
         .filter(pl.col("icd_version") == 10, code.is_not_null())
         .select("hadm_id", "seq_num", codes=spelling, kind=kind)
         for kind, (name, spelling) in enumerate([("diagnoses", dotted), ("procedures", code)])
@@ -47,7 +52,7 @@ def with_polars(folder: Path, out: Path) -> None:
     codes = labels.agg(pl.col("codes").unique(maintain_order=True)).collect().lazy()
     lot = pl.col("subject_id").hash(1) % 10
     (
-        pl.scan_csv(folder / "note/discharge.csv.gz")
+        pl.scan_csv(table(folder, "note/discharge"))
         .select(NOTE_COLUMNS)
         .join(codes, on="hadm_id", how="semi")
         .sort("note_seq")
@@ -92,9 +97,9 @@ def with_duckdb(folder: Path, out: Path) -> None:
         ) TO $out (FORMAT json)
         """,
         {
-            "diagnoses": str(folder / "hosp/diagnoses_icd.csv.gz"),
-            "procedures": str(folder / "hosp/procedures_icd.csv.gz"),
-            "notes": str(folder / "note/discharge.csv.gz"),
+            "diagnoses": str(table(folder, "hosp/diagnoses_icd")),
+            "procedures": str(table(folder, "hosp/procedures_icd")),
+            "notes": str(table(folder, "note/discharge")),
             "out": str(out),
         },
     )
