@@ -1,6 +1,7 @@
 package mimic
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,9 @@ import (
 type tablePaths struct{ diagnoses, procedures, notes string }
 
 func locate(options Options) (paths tablePaths, err error) {
+	if info, err := os.Stat(options.Dir); err != nil || !info.IsDir() {
+		return paths, fmt.Errorf("%w; name the folder that was downloaded from PhysioNet", cmp.Or(err, fmt.Errorf("%s is a file", options.Dir)))
+	}
 	if paths.diagnoses, err = find(options.Dir, "diagnoses_icd"); err != nil {
 		return paths, err
 	}

@@ -62,7 +62,7 @@ func ReadSplits(path, variant string, revision icd.Revision) (*Splits, error) {
 func (s *Splits) find(path, variant string) error {
 	info, err := os.Stat(path)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; name split files or their folder, or ask for a random split", err)
 	}
 	folder := path
 	if name, ok := parsePreparedName(path); !info.IsDir() && !ok {

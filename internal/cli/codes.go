@@ -35,6 +35,15 @@ func (q *codeQuery) bind(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// codeArguments also splits a list that was pasted with its commas or semicolons.
+func codeArguments(args []string) []string {
+	codes := strings.FieldsFunc(strings.Join(args, ","), func(r rune) bool { return r == ',' || r == ';' })
+	if len(codes) == 0 {
+		return []string{""} // which is refused as empty
+	}
+	return codes
+}
+
 // lookUp reads a code as typed. Text that can be of either kind, such as B420, is of the kind that the table knows.
 func (q *codeQuery) lookUp(table *icd.Table, raw string) (icd.Code, error) {
 	code, err := icd.Parse(table.Revision(), q.kind, raw)
@@ -89,7 +98,7 @@ func (a *app) codesShowCommand() *cobra.Command {
 			}
 			var cards []codeCard
 			var unknown error
-			for _, raw := range args {
+			for _, raw := range codeArguments(args) {
 				code, err := query.lookUp(table, raw)
 				if err != nil {
 					return usageError{err}
@@ -98,7 +107,9 @@ func (a *app) codesShowCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if cards = append(cards, card); card.Title == "" {
+				if cards = append(cards, card); card.Title == "" && !strings.ContainsAny(raw, "0123456789") {
+					unknown = errors.Join(unknown, fmt.Errorf("%w; `icdlab codes search` finds a code by its words", icd.NoTitle(code)))
+				} else if card.Title == "" {
 					unknown = errors.Join(unknown, icd.NoTitle(code))
 				}
 			}

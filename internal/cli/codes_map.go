@@ -29,7 +29,7 @@ func (a *app) codesMapCommand() *cobra.Command {
 			}
 			rows := []mappedCode{}
 			var unmapped error
-			for _, raw := range args {
+			for _, raw := range codeArguments(args) {
 				code, err := query.lookUp(tables[a.cfg.ICD], raw)
 				if errors.Is(err, icd.ErrRevision) {
 					code, err = query.lookUp(tables[a.cfg.ICD.Other()], raw)

@@ -26,6 +26,9 @@ func (a *app) codesSearchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if code, err := query.lookUp(table, args[0]); err == nil && len(args) == 1 && strings.Contains(args[0], ".") && table.Title(code) != "" {
+				a.notef("search matches words; `icdlab codes show %s` looks up the code.", code)
+			}
 			hits, err := search.New(table).Search(strings.Join(args, " "), query.kind, limit)
 			if err != nil {
 				return err

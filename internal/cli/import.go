@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/corpus/export"
 	"github.com/icdlab/icdlab/corpus/mimic"
 	"github.com/icdlab/icdlab/corpus/prepare"
 	"github.com/icdlab/icdlab/corpus/table"
@@ -49,13 +51,20 @@ func (a *app) importFlags(cmd *cobra.Command, defaultSplits string) *importSetti
 	return s
 }
 
-func (a *app) checkImport(s *importSettings, inputs ...string) error {
+func (a *app) checkImport(cmd *cobra.Command, s *importSettings, inputs ...string) error {
 	s.Seed = a.cfg.Seed
 	if err := s.Validate(); err != nil {
 		return usageError{err}
 	}
-	if s.report == s.out {
+	report, _ := filepath.Abs(s.report)
+	if out, _ := filepath.Abs(s.out); s.report != "" && report == out || files.Same(s.report, s.out) {
 		return usagef("--report and --out name the same file")
+	}
+	if s.Splits != prepare.ByPatient && (cmd.Flags().Changed("dev-share") || cmd.Flags().Changed("test-share")) {
+		a.notef("--dev-share and --test-share have no effect without --splits random.")
+	}
+	if format, err := export.ParseFormat(strings.TrimPrefix(filepath.Ext(s.out), ".")); err == nil && format != export.JSONL {
+		a.notef("%s will hold JSON Lines, whatever its name; export --format %s converts it.", s.out, format)
 	}
 	inputs = append(inputs, s.Splits, s.LabelSet.Path)
 	return errors.Join(spareInputs(s.out, inputs...), spareInputs(s.report, inputs...))
@@ -123,7 +132,7 @@ Each admission becomes one record, with its addenda joined in order. Without not
 		if release == mimic.III && a.cfg.ICD != icd.ICD9 && cmd.Flags().Changed("icd") {
 			return usagef("MIMIC-III is coded in ICD-9 only; leave out --icd")
 		}
-		if err := a.checkImport(settings, options.Notes); err != nil {
+		if err := a.checkImport(cmd, settings, options.Notes); err != nil {
 			return err
 		}
 		options.Revision, options.Prepare = a.cfg.ICD, settings.Options
@@ -169,7 +178,7 @@ Other commands read these directly. Import them to name unusual columns, to join
 		if len(paths) == 0 || len(args) > 0 && dir != "" || len(paths) > 1 && len(paths) == len(labels) {
 			return usagef("name one file or folder, or --notes and --labels")
 		}
-		if err := a.checkImport(settings, paths...); err != nil {
+		if err := a.checkImport(cmd, settings, paths...); err != nil {
 			return err
 		}
 		plan, err := prepare.New(settings.Options, a.cfg.ICD)

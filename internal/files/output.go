@@ -33,7 +33,7 @@ func Create(path string) (*Output, error) {
 		path = target
 	}
 	info, err := os.Stat(path)
-	if err == nil && info.IsDir() {
+	if err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]) {
 		return nil, fmt.Errorf("%s is a folder; name a file to write", path)
 	}
 	out := &Output{path: path}
