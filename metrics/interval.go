@@ -131,7 +131,7 @@ func estimate(values, draws []float64) Estimate {
 	if len(values) > 1 {
 		squares := 0.0
 		for _, value := range values {
-			squares += (value - e.Value) * (value - e.Value)
+			squares += float64((value - e.Value) * (value - e.Value)) // the conversion stops arm64 fusing, and so rounding otherwise
 		}
 		e.SD, e.Runs = math.Sqrt(squares/float64(len(values)-1)), values
 	}
