@@ -110,9 +110,9 @@ func (b *builder) finish() {
 	for word, n := range counts {
 		ix.rarity[word] = float32(math.Log(float64(len(b.terms)+1) / float64(n+1)))
 	}
-	ix.groups = make([]group, len(counts))
+	ix.trees = make([]tree, len(counts))
 	for _, t := range b.terms {
 		slices.SortFunc(t.words, func(x, y concept) int { return cmp.Or(int(counts[x]-counts[y]), int(x-y)) })
-		ix.groups[t.words[0]].terms = append(ix.groups[t.words[0]].terms, t)
+		ix.trees[t.words[0]].terms = append(ix.trees[t.words[0]].terms, t)
 	}
 }

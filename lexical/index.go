@@ -36,7 +36,7 @@ type Index struct {
 
 	lexicon
 	rarity []float32 // by concept: the log of terms over terms that hold it
-	groups []group   // by concept
+	trees  []tree    // by concept
 
 	left, right, bilateral, allergy   concept
 	pregnancy, newborn, familyHistory []concept

@@ -149,6 +149,7 @@ func TestPhrases(t *testing.T) {
 func FuzzFind(f *testing.F) {
 	f.Add("İ\u0301 µg \xff no LEFT knee pain/type 2 DM (mother), non- [**x**] " + strings.Repeat("fever ", 70))
 	codes := []icd.Code{icd.MustParse(icd.ICD10, "M25.562"), icd.MustParse(icd.ICD10, "E11.9"), icd.MustParse(icd.ICD10, "what")}
+	index10() // or the first input would be timed with it
 	f.Fuzz(func(t *testing.T, text string) {
 		mentions := index10().Find(text)
 		for _, s := range index10().Support(text, codes) {

@@ -185,9 +185,9 @@ func (m *matcher) findHits() {
 		return
 	}
 	for _, c := range m.present {
-		if tree := m.ix.tree(c); tree != nil {
-			m.walk(tree, m.at[c].within(termReach))
-		}
+		tree := &m.ix.trees[c]
+		tree.grown.Do(tree.grow)
+		m.walk(tree, 0, m.at[c], m.at[c].within(termReach))
 	}
 	m.weighHits()
 	for i := range m.hits {
@@ -207,15 +207,18 @@ func (m *matcher) inHeading() bool {
 	return familiar
 }
 
-func (m *matcher) walk(n *node, reach positions) {
-	for _, t := range n.terms {
-		for anchors := m.at[t.words[0]]; anchors != 0 && len(m.hits) < mostHits; anchors &= anchors - 1 {
-			m.try(t, anchors.first())
+// walk tries the terms of a node and of those under it. anchors are the places of the tree's own word.
+func (m *matcher) walk(t *tree, node int32, anchors, reach positions) {
+	entries, words, children := t.node(node)
+	for i := range entries {
+		for rest := anchors; rest != 0 && len(m.hits) < mostHits; rest &= rest - 1 {
+			m.try(&entries[i], rest.first())
 		}
 	}
-	for i, word := range n.edges {
-		if m.held[word>>6]&(1<<(word&63)) != 0 && m.at[word]&reach != 0 {
-			m.walk(&n.children[i], reach)
+	held := m.held
+	for i, word := range words {
+		if held[word>>6]&(1<<(word&63)) != 0 && m.at[word]&reach != 0 {
+			m.walk(t, children[i], anchors, reach)
 		}
 	}
 }

@@ -91,7 +91,7 @@ func TestStem(t *testing.T) {
 }
 
 func FuzzSplitting(f *testing.F) {
-	f.Add("HPI: a.\r\n1. b [**c**]\n**Plan:** \xff µg's")
+	f.Add("HPI: a.\r\n1. b [**c**]\n**Plan:** \xff µg's \uff9e")
 	f.Fuzz(func(t *testing.T, text string) {
 		end := 0
 		for _, s := range Sections(text) {
@@ -114,7 +114,9 @@ func FuzzSplitting(f *testing.F) {
 			t.Fatalf("text after byte %d is in no sentence", end)
 		}
 		for _, word := range Words(text) {
-			Stem(string(word))
+			if Stem(string(word)) == "" {
+				t.Fatalf("the word %q has no stem", word)
+			}
 		}
 	})
 }

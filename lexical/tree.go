@@ -3,22 +3,28 @@ package lexical
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/icdlab/icdlab/icd"
 )
 
-// A group holds the terms that share their rarest word.
-type group struct {
-	terms []*term
-	tree  atomic.Pointer[node]
+// A tree holds the terms that share their rarest word. A small job meets few of
+// the words, so each tree grows on first use.
+type tree struct {
+	grown sync.Once
+	// nodes lie one after another, the root first, so that a walk stays in the cache. Each is the range
+	// of its entries, the number of its children, the word that leads to each, and where each starts.
+	nodes   []int32
+	entries []entry
+	terms   []*term // until it has grown
 }
 
-// A node stands for the words on the way to it.
-type node struct {
-	edges    []concept // by child: the word that leads to it
-	children []node
-	terms    []*entry
+// node returns the entries and the children of the node that starts at the given place.
+func (t *tree) node(at int32) (entries []entry, words, children []int32) {
+	node := t.nodes[at:]
+	n := node[2]
+	return t.entries[node[0]:node[1]], node[3 : 3+n], node[3+n : 3+2*n]
 }
 
 // An entry is a term that no other of the same words outranks.
@@ -28,55 +34,56 @@ type entry struct {
 	start  atomic.Pointer[place]
 }
 
-// tree returns the terms whose rarest word is word, or nil if there are none.
-// A small job meets few of the words, so each tree grows on first use.
-func (ix *Index) tree(word concept) *node {
-	g := &ix.groups[word]
-	root := g.tree.Load()
-	if root != nil || g.terms == nil {
-		return root
-	}
-	terms := slices.Clone(g.terms)
-	slices.SortFunc(terms, func(x, y *term) int {
+func (t *tree) grow() {
+	slices.SortFunc(t.terms, func(x, y *term) int {
 		if order := slices.Compare(x.words, y.words); order != 0 {
 			return order
 		}
 		return comparePrecedence(x, y)
 	})
-	root = new(node)
-	root.fill(terms, 1)
-	g.tree.Store(root)
-	return root
+	t.entries = make([]entry, 0, len(t.terms))
+	t.addNode(t.terms, 1)
+	t.terms = nil
 }
 
-// fill gives n its terms and children. The terms are sorted, and share depth words.
-func (n *node) fill(terms []*term, depth int) {
+// addNode returns where it has put the node of terms, which are sorted and share depth words.
+func (t *tree) addNode(terms []*term, depth int) int32 {
+	first := len(t.entries)
 	for ; len(terms) > 0 && len(terms[0].words) == depth; terms = terms[1:] {
-		n.offer(terms[0])
+		if len(t.entries) == first || !t.entries[len(t.entries)-1].absorbs(terms[0]) {
+			t.entries = append(t.entries, entry{term: *terms[0]})
+		}
 	}
+	var words []int32
+	var branches [][]*term
 	for len(terms) > 0 {
 		word, alike := terms[0].words[depth], 1
 		for alike < len(terms) && terms[alike].words[depth] == word {
 			alike++
 		}
-		n.edges, n.children = append(n.edges, word), append(n.children, node{})
-		n.children[len(n.children)-1].fill(terms[:alike], depth+1)
-		terms = terms[alike:]
+		words, branches, terms = append(words, int32(word)), append(branches, terms[:alike]), terms[alike:]
 	}
+	at := int32(len(t.nodes))
+	t.nodes = append(append(t.nodes, int32(first), int32(len(t.entries)), int32(len(words))), words...)
+	children := len(t.nodes)
+	t.nodes = append(t.nodes, make([]int32, len(words))...)
+	for i, branch := range branches {
+		child := t.addNode(branch, depth+1)
+		t.nodes[children+i] = child
+	}
+	return at
 }
 
-// offer keeps the first term of each kind of code, and each of the user's.
-func (n *node) offer(t *term) {
-	if len(n.terms) > 0 {
-		best := n.terms[len(n.terms)-1]
-		if best.code.Kind() == t.code.Kind() && (t.source != fromUser || t.code == best.code) {
-			if best.code.Family() != t.code.Family() && best.source > fromKnowledge && best.rivals < mostRivals {
-				best.rivals++
-			}
-			return
-		}
+// absorbs reports whether e outranks t, which has the same words, and counts it if it is a rival.
+// The first term of each kind of code stays, and each of the user's.
+func (e *entry) absorbs(t *term) bool {
+	if e.code.Kind() != t.code.Kind() || t.source == fromUser && t.code != e.code {
+		return false
 	}
-	n.terms = append(n.terms, &entry{term: *t})
+	if e.code.Family() != t.code.Family() && e.source > fromKnowledge && e.rivals < mostRivals {
+		e.rivals++
+	}
+	return true
 }
 
 // mostRivals is where more rivals stop making a term less likely.
