@@ -4,7 +4,6 @@ import (
 	"context"
 	"math/bits"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
@@ -33,9 +32,14 @@ func FindCopies(ctx context.Context, notes, real corpus.Records) (*Copies, error
 	workers := runtime.GOMAXPROCS(0)
 	var all [][]uint64
 	err := corpus.Map(ctx, workers, notes, func(_ context.Context, note corpus.Record) ([]uint64, error) {
-		return hashWords(note.Text).shingles(copiedWords), nil
-	}, func(shingles []uint64) error {
-		all = append(all, shingles)
+		const usualWord = 6 // bytes
+		hashes := make([]uint64, 0, len(note.Text)/usualWord)
+		for _, hash := range shingles(note.Text, copiedWords) {
+			hashes = append(hashes, hash)
+		}
+		return hashes, nil
+	}, func(hashes []uint64) error {
+		all = append(all, hashes)
 		return nil
 	})
 	if err != nil {
@@ -53,8 +57,13 @@ func FindCopies(ctx context.Context, notes, real corpus.Records) (*Copies, error
 		if note.Synthetic {
 			return source{}, nil
 		}
-		shingles := hashWords(note.Text).shingles(copiedWords)
-		return source{strings.Clone(note.ID), len(shingles) > 0, slices.DeleteFunc(shingles, wanted.lacks)}, nil
+		s := source{id: strings.Clone(note.ID)}
+		for _, hash := range shingles(note.Text, copiedWords) {
+			if s.longEnough = true; wanted.mayHave(hash) {
+				s.shared = append(s.shared, hash)
+			}
+		}
+		return s, nil
 	}, func(note source) error {
 		if note.longEnough {
 			c.ids = append(c.ids, note.id)
@@ -96,21 +105,20 @@ func (s sieve) place(hash uint64) (at, mask uint64) {
 	return at, mask
 }
 
-func (s sieve) lacks(hash uint64) bool {
+func (s sieve) mayHave(hash uint64) bool {
 	at, mask := s.place(hash)
-	return s[at]&mask != mask
+	return s[at]&mask == mask
 }
 
 // Compared returns the number of real notes that were long enough to copy from.
 func (c *Copies) Compared() int { return len(c.ids) }
 
-func (c *Copies) in(w words) (passages []Passage) {
-	for i, shingle := range w.shingles(copiedWords) {
+func (c *Copies) in(text string) (passages []Passage) {
+	for span, shingle := range shingles(text, copiedWords) {
 		source := c.sourceOf[shingle]
 		if source == 0 {
 			continue
 		}
-		span := corpus.Span{Start: int(w.starts[i]), End: int(w.ends[i+copiedWords-1])}
 		if last := len(passages) - 1; last >= 0 && span.Start < passages[last].Range.End {
 			passages[last].Range.End = span.End
 		} else {

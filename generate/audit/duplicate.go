@@ -13,11 +13,15 @@ const (
 // A sketch holds the least hash in each of its bins, or 0: a one-permutation MinHash.
 type sketch [bins]uint16
 
-func newSketch(w words) *sketch {
+// newSketch also counts the words of text. One that is shorter than a shingle is a shingle itself.
+func newSketch(text string) (_ *sketch, words int) {
 	var least [bins]uint64
-	for _, hash := range w.shingles(min(sketchShingle, max(len(w.hashes), 1))) {
-		if bin := hash % bins; hash-1 < least[bin]-1 {
-			least[bin] = hash
+	for length := sketchShingle; length > 0 && words == 0; length-- {
+		for _, hash := range shingles(text, length) {
+			words = max(words+1, length)
+			if bin := hash % bins; hash-1 < least[bin]-1 {
+				least[bin] = hash
+			}
 		}
 	}
 	var s sketch
@@ -26,7 +30,7 @@ func newSketch(w words) *sketch {
 			s[bin] = uint16(hash>>8) | 1
 		}
 	}
-	return &s
+	return &s, words
 }
 
 func (s *sketch) similarity(other *sketch) float64 {

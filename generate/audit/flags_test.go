@@ -40,7 +40,11 @@ func randomWords(name string, n int) []string {
 func TestNearDuplicates(t *testing.T) {
 	var seen duplicates
 	add := func(id string, words []string) *Duplicate {
-		return seen.add(id, newSketch(hashWords(strings.Join(words, " "))))
+		sketch, n := newSketch(strings.Join(words, " "))
+		if n != len(words) {
+			t.Errorf("counted %d of %d words", n, len(words))
+		}
+		return seen.add(id, sketch)
 	}
 	for i := range 200 {
 		id := fmt.Sprint(i)
@@ -76,13 +80,14 @@ func TestCopiedPassages(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := copies.in(hashWords(note.Text)); len(got) != 1 || got[0].From != "real" || got[0].Range.In(note.Text) != strings.ToUpper(long) {
+	if got := copies.in(note.Text); len(got) != 1 || got[0].From != "real" || got[0].Range.In(note.Text) != strings.ToUpper(long) {
 		t.Errorf("got %v", got)
 	}
 }
 
 func FuzzAudit(f *testing.F) {
 	f.Add("1. Gout, unspecified\n[Name] has no gout (M10.9).\nDischarge diagnoses:\n- hypertension")
+	testAuditor() // or the first input would be timed with it
 	f.Fuzz(func(t *testing.T, text string) {
 		spans := placeholders(text)
 		for _, finding := range testAuditor().Labels(noteOf(text, "M10.9", "I10", "L03.116")) {

@@ -131,12 +131,12 @@ func (a *Auditor) applyRules(ctx context.Context, notes corpus.Records, copies *
 	copied := 0
 	err := corpus.Map(ctx, runtime.GOMAXPROCS(0), notes, func(_ context.Context, note corpus.Record) (checked, error) {
 		note.Audit = a.Labels(note)
-		w := hashWords(note.Text)
 		flags := Flags{LeakedCodes: parse.CodeMentions(a.table, note.Text, note.Codes), Placeholders: placeholders(note.Text)}
 		if copies != nil {
-			flags.Copied = copies.in(w)
+			flags.Copied = copies.in(note.Text)
 		}
-		return checked{note, flags, newSketch(w), len(w.hashes)}, nil
+		sketch, words := newSketch(note.Text)
+		return checked{note, flags, sketch, words}, nil
 	}, func(c checked) error {
 		c.flags.NearDuplicate = earlier.add(strings.Clone(c.note.ID), c.sketch)
 		lengths = append(lengths, c.words)
