@@ -35,3 +35,11 @@ func FuzzSpans(f *testing.F) {
 		}
 	})
 }
+
+func TestSpanTablesPastTheLimitsAreRefused(t *testing.T) {
+	for _, full := range []Spans{{rows: MaxSpans}, {bytes: MaxSpanBytes}} {
+		if err := full.add("a", spanRow{}); err == nil || !strings.Contains(err.Error(), "keep the rows") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
