@@ -23,6 +23,23 @@ var ErrNoInput = errors.New("give --corpus, or name codes with --targets or --fa
 // Draw returns label sets for the rare codes of records, whose text it does not
 // need. Records may be nil if options name targets or families.
 func Draw(records corpus.Records, table *icd.Table, options Options, seed int64) ([]corpus.Record, Report, error) {
+	census, err := takeCensusFor(records, table)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	return census.Draw(table, options, seed)
+}
+
+// DrawEach is [Draw] for a job of any size: it hands each set to emit, and holds few of them.
+func DrawEach(records corpus.Records, table *icd.Table, options Options, seed int64, emit func(corpus.Record) error) (Report, error) {
+	census, err := takeCensusFor(records, table)
+	if err != nil {
+		return Report{}, err
+	}
+	return census.drawEach(table, options, seed, func(set *labelSet) error { return emit(set.record()) })
+}
+
+func takeCensusFor(records corpus.Records, table *icd.Table) (*Census, error) {
 	// A table unpacks each part on first use, which can happen while the corpus is read.
 	var unpacking sync.WaitGroup
 	defer unpacking.Wait()
@@ -33,20 +50,32 @@ func Draw(records corpus.Records, table *icd.Table, options Options, seed int64)
 			break
 		}
 	})
-	census, err := TakeCensus(records)
-	if err != nil {
-		return nil, Report{}, err
-	}
-	return census.Draw(table, options, seed)
+	return TakeCensus(records)
 }
 
 // Draw is the function [Draw] for a corpus that has been read.
 func (c *Census) Draw(table *icd.Table, options Options, seed int64) ([]corpus.Record, Report, error) {
-	if err := options.Validate(table.Revision()); err != nil {
+	var sets []*labelSet
+	report, err := c.drawEach(table, options, seed, func(set *labelSet) error {
+		sets = append(sets, set)
+		return nil
+	})
+	if err != nil {
 		return nil, Report{}, err
 	}
+	records := make([]corpus.Record, len(sets))
+	for i, set := range sets {
+		records[i] = set.record()
+	}
+	return records, report, nil
+}
+
+func (c *Census) drawEach(table *icd.Table, options Options, seed int64, emit func(*labelSet) error) (Report, error) {
+	if err := options.Validate(table.Revision()); err != nil {
+		return Report{}, err
+	}
 	if c.index == nil && !options.Named() {
-		return nil, Report{}, ErrNoInput
+		return Report{}, ErrNoInput
 	}
 	d := &drawing{
 		Options: options, census: c, table: table, seed: seed, checker: NewChecker(table), hasTitle: map[icd.Code]bool{},
@@ -57,15 +86,14 @@ func (c *Census) Draw(table *icd.Table, options Options, seed int64) ([]corpus.R
 		},
 	}
 	targets, err := d.chooseTargets()
-	if err != nil {
-		return nil, Report{}, err
+	if err == nil {
+		err = d.makeSets(targets, emit)
 	}
-	sets, err := d.makeSets(targets)
 	if err != nil {
-		return nil, Report{}, err
+		return Report{}, err
 	}
 	d.report.Untitled = append(d.report.Untitled, slices.DeleteFunc(slices.SortedFunc(maps.Keys(d.hasTitle), icd.Compare), d.titled)...)
-	return sets, d.report, nil
+	return d.report, nil
 }
 
 // A drawing is one call of Draw.

@@ -34,7 +34,7 @@ func (s *labelSet) record() corpus.Record {
 }
 
 // makeSets lets the targets take turns, so that a capped or interrupted job covers them evenly.
-func (d *drawing) makeSets(targets []icd.Code) ([]corpus.Record, error) {
+func (d *drawing) makeSets(targets []icd.Code, emit func(*labelSet) error) error {
 	d.isTarget = map[icd.Code]bool{}
 	for _, target := range targets {
 		d.isTarget[target] = true
@@ -45,30 +45,39 @@ func (d *drawing) makeSets(targets []icd.Code) ([]corpus.Record, error) {
 		wanted += p.wanted
 	}
 	if wanted == 0 {
-		return nil, fmt.Errorf("every target already has %d training records or more; raise --min-count", d.MinCount)
+		return fmt.Errorf("every target already has %d training records or more; raise --min-count", d.MinCount)
 	}
 	if d.MaxSets > 0 {
 		wanted = min(wanted, d.MaxSets)
 	}
 	if wanted > MaxSets {
-		return nil, fmt.Errorf("that would make up to %d label sets, and the limit is %d; lower --min-count or set --max-sets", wanted, MaxSets)
+		return fmt.Errorf("that would make up to %d label sets, and the limit is %d; lower --min-count or set --max-sets", wanted, MaxSets)
 	}
 
-	sets := make([]corpus.Record, 0, wanted)
-	made := map[string]bool{}
+	made, held := map[string]bool{}, map[icd.Code]int{}
 	waiting := slices.Clone(plans)
-	for turn := 0; len(waiting) > 0 && len(sets) < wanted; turn++ {
+	for turn := 0; len(waiting) > 0 && len(made) < wanted; turn++ {
 		waiting = slices.DeleteFunc(waiting, func(p *plan) bool { return turn >= p.wanted })
 		for _, p := range waiting {
-			if set := d.nextSet(p, turn); !made[set.id] && len(sets) < wanted {
-				made[set.id] = true
-				sets = append(sets, set.record())
-				d.report.Conflicts += set.conflicts
+			set := d.nextSet(p, turn)
+			if made[set.id] || len(made) == wanted {
+				continue
+			}
+			made[set.id] = true
+			for _, target := range set.targets {
+				held[target]++
+			}
+			if d.report.Conflicts += set.conflicts; set.repeat {
+				d.report.Repeats++
+			}
+			if err := emit(set); err != nil {
+				return err
 			}
 		}
 	}
-	d.describe(plans, sets)
-	return sets, nil
+	d.report.Sets = len(made)
+	d.describe(plans, held)
+	return nil
 }
 
 // nextSet returns the set of p's given turn. It must be called for each turn in order.
@@ -117,6 +126,9 @@ func (d *drawing) derive(p *plan, from source, round int, repeat bool) *labelSet
 		d.copies[key] = build(string(Copy), nil)
 	}
 	if shared := d.copies[key]; slices.Contains(shared.targets, p.target) {
+		if round > 0 { // it is about to be written, and only a first round is compared by its codes
+			d.copies[key] = &labelSet{id: shared.id, targets: shared.targets}
+		}
 		return shared
 	}
 	// A cap or a conflict has kept the target out of the shared copy.
@@ -166,18 +178,8 @@ func (d *drawing) thin(id string, from source, lead *label, repeat bool) *labelS
 	return set
 }
 
-// describe fills in the report's targets, families and totals.
-func (d *drawing) describe(plans []*plan, sets []corpus.Record) {
-	held := map[icd.Code]int{}
-	for _, set := range sets {
-		for _, target := range set.Targets {
-			held[target]++
-		}
-		if set.Repeat {
-			d.report.Repeats++
-		}
-	}
-	d.report.Sets = len(sets)
+// describe fills in the report's targets and families. held counts the sets that hold each target.
+func (d *drawing) describe(plans []*plan, held map[icd.Code]int) {
 	slices.SortFunc(plans, func(a, b *plan) int { return icd.Compare(a.target, b.target) })
 	familyAt := map[icd.Code]int{}
 	for _, p := range plans {

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,11 +74,18 @@ at least one model call later, so look at their number before you go on.`,
 			readOptions.SkipText = true
 			records = table.Read(corpusPath, readOptions)
 		}
-		sets, report, err := sample.Draw(records, codes, options, a.cfg.Seed)
+		sets, err := corpus.Create(out)
 		if err != nil {
 			return err
 		}
-		if err := corpus.WriteFile(out, corpus.Stream(sets)); err != nil {
+		defer sets.Discard()
+		report, err := sample.DrawEach(records, codes, options, a.cfg.Seed, func(set corpus.Record) error {
+			return cmp.Or(cmd.Context().Err(), sets.Write(set))
+		})
+		if err != nil {
+			return err
+		}
+		if err := sets.Commit(); err != nil {
 			return err
 		}
 		if targetsOut != "" {
@@ -93,6 +102,9 @@ at least one model call later, so look at their number before you go on.`,
 			printSampleReport(a.stdout, report)
 		}
 		a.noteSampleCaveats(report)
+		if broad := slices.DeleteFunc(report.TargetCodes(), func(c icd.Code) bool { return codes.State(c) != icd.Incomplete }); len(broad) > 0 && options.Named() {
+			a.notef("Not billable, and yet a target: %s. --families takes the codes under a category.", sample.Abridge(broad))
+		}
 		return err
 	}
 	return cmd
@@ -121,6 +133,11 @@ func (a *app) sampleFlags(cmd *cobra.Command) func() (sample.Options, error) {
 		for name, value := range map[string]string{"targets": *targets, "families": *families} {
 			if flags.Changed(name) && value == "" {
 				return *o, usagef("--%s is empty; name a file or some codes", name)
+			}
+			if _, path := codesOrFile(value); path != "" && path != files.Standard {
+				if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+					return *o, fmt.Errorf("--%s %s: no such file, and no list of codes with commas between; name each code of a range", name, path)
+				}
 			}
 		}
 		if *targets != "" {
