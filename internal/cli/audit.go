@@ -106,7 +106,9 @@ func printAudit(w io.Writer, r audit.Report) {
 	fmt.Fprintln(w)
 	notes := newTable(w, "Notes with", "Notes", "Share")
 	add := func(what string, n int) { notes.AppendRow([]any{what, n, share(n, r.Notes)}) }
-	add("every label borne out", r.Supported)
+	if r.Labels.Total() > 0 {
+		add("every label borne out", r.Supported)
+	}
 	add("leaked codes", r.LeakedCodes)
 	add("placeholders", r.Placeholders)
 	add("an earlier near-duplicate", r.NearDuplicates)
@@ -124,6 +126,9 @@ func (a *app) noteAudited(r audit.Report, f auditFlags) {
 	a.notef("Wrote %s to %s.", texttable.Counted(r.Notes, "note"), f.out)
 	if f.judge {
 		a.notef("The judge settled %s, each with a quotation from its note.", texttable.Counted(r.Judged, "label"))
+	}
+	if r.Labels.Total() == 0 {
+		a.notef(`No record has "codes", so there was no label to check.`)
 	}
 	if r.Copied == nil {
 		a.notef("To look for copied passages too, name the real notes with --corpus.")
