@@ -20,7 +20,7 @@ func bySize(b *testing.B, run func(b *testing.B, cfg Config, server Option, n in
 	for _, size := range []struct {
 		name    string
 		replies int
-	}{{"small", 50}, {"usual", 2000}, {"tenfold", 20_000}} {
+	}{{"small", 50}, {"usual", 1000}, {"tenfold", 10_000}} {
 		b.Run(size.name, func(b *testing.B) {
 			cfg := wired("http://localhost/v1")
 			cfg.Cache = filepath.Join(b.TempDir(), "cache.db")

@@ -8,8 +8,9 @@ import (
 
 // ParseReply reads the raw body of a chat completion. It reports false if the body holds no reply.
 func ParseReply(body []byte) (reply Reply, ok bool) {
-	var choice gjson.Result
-	gjson.ParseBytes(body).ForEach(func(name, value gjson.Result) bool {
+	var choice, message, content, call gjson.Result
+	// Each level is walked once, since a look-up by name would pass over the long text again.
+	for name, value := range gjson.ParseBytes(body).ForEach {
 		switch name.Str {
 		case "model":
 			reply.Model = value.Str
@@ -18,25 +19,40 @@ func ParseReply(body []byte) (reply Reply, ok bool) {
 		case "usage":
 			reply.Usage = readUsage(value)
 		}
-		return true
-	})
-	reply.FinishReason = choice.Get("finish_reason").Str
-	message := choice.Get("message")
-	content := message.Get("content")
-	reply.Text = contentText(content)
-	reply.Refusal = message.Get("refusal").Str
-	if call := message.Get("tool_calls.0.function.arguments"); call.Exists() {
+	}
+	for name, value := range choice.ForEach {
+		switch name.Str {
+		case "finish_reason":
+			reply.FinishReason = value.Str
+		case "message":
+			message = value
+		}
+	}
+	reasoned := false
+	for name, value := range message.ForEach {
+		switch name.Str {
+		case "content":
+			content = value
+		case "refusal":
+			reply.Refusal = value.Str
+		case "tool_calls":
+			call = value.Get("0.function.arguments")
+		case "reasoning", "reasoning_content":
+			reasoned = reasoned || value.Str != ""
+		}
+	}
+	if call.Exists() {
 		reply.Text = call.String() // any content beside it is a preamble
 		return reply, true
 	}
+	reply.Text = contentText(content)
 	switch reply.FinishReason {
 	case "length", "content_filter", "refusal":
 		return reply, true
 	case "error", "abort":
 		return reply, false
 	}
-	return reply, content.Type != gjson.Null || reply.Refusal != "" ||
-		message.Get("reasoning").Str != "" || message.Get("reasoning_content").Str != ""
+	return reply, content.Type != gjson.Null || reply.Refusal != "" || reasoned
 }
 
 // contentText joins the text parts of content that came as a list, leaving out the model's thinking.
@@ -45,8 +61,10 @@ func contentText(content gjson.Result) string {
 		return content.String()
 	}
 	var text strings.Builder
-	for _, part := range content.Get(`#(type=="text")#.text`).Array() {
-		text.WriteString(part.Str)
+	for _, part := range content.ForEach {
+		if part.Get("type").Str == "text" {
+			text.WriteString(part.Get("text").Str)
+		}
 	}
 	return text.String()
 }
