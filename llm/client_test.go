@@ -67,6 +67,7 @@ func TestOfflineMissSaysWhatDiffers(t *testing.T) {
 		"model is other, was m.":       func(c *Config, _ *Request) { c.Model = "other" },
 		"revision is 2, was unset.":    func(c *Config, _ *Request) { c.Revision = "2" },
 		"max_tokens is 9, was 50.":     func(c *Config, _ *Request) { c.MaxTokens = 9 },
+		"max_tokens is unset, was 50.": func(_ *Config, r *Request) { r.MaxTokens = 0 },
 		"extra_body.seed differs.":     func(c *Config, _ *Request) { c.ExtraBody = map[string]any{"seed": 1} },
 		"schema differs.":              func(_ *Config, r *Request) { r.Schema = json.RawMessage(`{}`) },
 		"user message differs":         func(_ *Config, r *Request) { *r = ask("secret note, edited") },

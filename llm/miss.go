@@ -71,13 +71,19 @@ func (o outline) differences(stored outline) (list []string, distance int) {
 		}
 		return strconv.FormatFloat(*x, 'g', -1, 64)
 	}
+	count := func(n int) string {
+		if n == 0 {
+			return ""
+		}
+		return strconv.Itoa(n)
+	}
 	setting("model", o.Model, stored.Model)
 	setting("revision", o.Revision, stored.Revision)
 	setting("temperature", number(o.Temperature), number(stored.Temperature))
 	setting("top_p", number(o.TopP), number(stored.TopP))
 	setting("frequency_penalty", number(o.FrequencyPenalty), number(stored.FrequencyPenalty))
 	setting("presence_penalty", number(o.PresencePenalty), number(stored.PresencePenalty))
-	setting("max_tokens", strconv.Itoa(o.MaxTokens), strconv.Itoa(stored.MaxTokens))
+	setting("max_tokens", count(o.MaxTokens), count(stored.MaxTokens))
 	setting("the sample (label set and attempt)", o.Sample, stored.Sample)
 	if o.Schema != stored.Schema {
 		list, distance = append(list, "the reply's schema differs"), distance+1

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/generate/audit"
 	"github.com/icdlab/icdlab/llm"
@@ -35,7 +34,7 @@ func (l *Lab) Audit(ctx context.Context, judge *llm.Client, notesPath, out strin
 	}
 	auditor := audit.New(l.table, index)
 	write := func(ctx context.Context, loop stage.Loop) error {
-		audited, err := corpus.Create(out)
+		audited, err := createOutput(judge, out)
 		if err != nil {
 			return err
 		}

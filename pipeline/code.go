@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/evalrun"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/stage"
@@ -29,7 +28,7 @@ func (l *Lab) Code(ctx context.Context, client *llm.Client, c CodeConfig, out st
 		return tally, err
 	}
 	err = l.passes(ctx, client, c.Coder, notes.count, func(ctx context.Context, loop stage.Loop) error {
-		predictions, err := corpus.Create(out)
+		predictions, err := createOutput(client, out)
 		if err != nil {
 			return err
 		}

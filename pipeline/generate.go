@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/generate"
 	"github.com/icdlab/icdlab/llm"
@@ -38,12 +37,12 @@ func (l *Lab) Generate(ctx context.Context, client *llm.Client, setsPath, out st
 		return summary, err
 	}
 	err = l.passes(ctx, client, "generate", sets.count, func(ctx context.Context, loop stage.Loop) error {
-		accepted, err := corpus.Create(out)
+		accepted, err := createOutput(client, out)
 		if err != nil {
 			return err
 		}
 		defer accepted.Discard()
-		rejected, err := corpus.Create(RejectedPath(out))
+		rejected, err := createOutput(client, RejectedPath(out))
 		if err != nil {
 			return err
 		}

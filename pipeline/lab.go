@@ -2,12 +2,14 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"sync"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/table"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/files"
 	"github.com/icdlab/icdlab/lexical"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/prompts"
@@ -99,6 +101,14 @@ func (in input) hasText() bool {
 		}
 	}
 	return false
+}
+
+// createOutput starts a stage's output, unless that would replace the cache that client is filling.
+func createOutput(client *llm.Client, path string) (*corpus.Writer, error) {
+	if client != nil && files.Same(path, client.Config().Cache) {
+		return nil, fmt.Errorf("%s is the cache of replies; write to another file", path)
+	}
+	return corpus.Create(path)
 }
 
 // passes runs a stage under a progress display, as often as client needs.

@@ -44,7 +44,7 @@ func Open(dir string) (Set, error) {
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return Set{}, err
+		return Set{}, fmt.Errorf("%w; name a folder of templates, as 'icdlab prompts --out FOLDER' writes", err)
 	}
 	set := Set{replaced: map[string]string{}}
 	for _, entry := range entries {

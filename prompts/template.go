@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -30,6 +31,13 @@ func (s Set) Template(name string) (*Template, error) {
 	}
 	parsed, err := template.New(name + extension).Funcs(functions).Option("missingkey=error").Parse(source)
 	return &Template{parsed}, err
+}
+
+// Uses reports whether any action of the template names the field, such as "Note".
+func (t *Template) Uses(field string) bool {
+	action := regexp.MustCompile(`\{\{[^{}]*\.` + regexp.QuoteMeta(field) + `\b`)
+	// A parsed tree prints without its comments.
+	return slices.ContainsFunc(t.parsed.Templates(), func(part *template.Template) bool { return action.MatchString(part.Root.String()) })
 }
 
 // Messages fills the template with data. Its errors quote none of the data.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
@@ -56,7 +56,7 @@ func DefaultOptions() Options { return Options{Candidates: 5, Proposals: 40, Max
 // Validate reports a setting that can't be used.
 func (o Options) Validate() error {
 	if min(o.Candidates, o.Proposals, o.MaxCalls) < 1 {
-		return errors.New("candidates, proposals and max calls must each be at least 1")
+		return errors.New("--candidates, --proposals and --max-calls must each be at least 1")
 	}
 	return nil
 }
@@ -98,6 +98,15 @@ func (s Setup) notePrompt(note string) notePrompt {
 	return p
 }
 
+// noteTemplate parses a template that must show the note: without it, every note would get the same codes.
+func (s Setup) noteTemplate(name string) (*prompts.Template, error) {
+	template, err := s.Prompts.Template(name)
+	if err == nil && !template.Uses("Note") {
+		err = fmt.Errorf("the template %s leaves out the note; put {{.Note}} where its text should go", name)
+	}
+	return template, err
+}
+
 // ask fills the template and sends it at temperature 0.
 func (s Setup) ask(ctx context.Context, note corpus.Record, template *prompts.Template, data any, schema json.RawMessage) (parse.Reply, error) {
 	messages, err := template.Messages(data)
@@ -122,5 +131,3 @@ func settle(prediction corpus.Record, failure corpus.Status) corpus.Record {
 	}
 	return prediction
 }
-
-func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

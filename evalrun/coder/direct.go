@@ -24,7 +24,7 @@ type direct struct {
 // Direct returns the coder that asks for the codes outright, in one call a note.
 // It keeps the codes that the model invents.
 func Direct(setup Setup) (Coder, error) {
-	template, err := setup.Prompts.Template("direct")
+	template, err := setup.noteTemplate("direct")
 	return splitting{direct{setup, template, setup.allowed()}}, err
 }
 

@@ -34,7 +34,7 @@ type retrieve struct {
 // Retrieve returns the coder that takes two calls a note: the model lists the
 // conditions in words, search finds candidates for each, and the model picks among them.
 func Retrieve(setup Setup, search Search) (Coder, error) {
-	list, listErr := setup.Prompts.Template("retrieve-list")
+	list, listErr := setup.noteTemplate("retrieve-list")
 	pick, pickErr := setup.Prompts.Template("retrieve-pick")
 	return splitting{retrieve{setup, list, pick, remembering(search, setup.Candidates, setup.offerable())}}, errors.Join(listErr, pickErr)
 }

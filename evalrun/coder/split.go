@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
@@ -20,7 +21,7 @@ const smallestPart = 1000
 type splitting struct{ Coder }
 
 func (s splitting) Code(ctx context.Context, note corpus.Record) (corpus.Record, error) {
-	if isBlank(note.Text) {
+	if strings.TrimSpace(note.Text) == "" {
 		return corpus.Record{Status: corpus.Empty, Reason: "the note has no text"}, nil
 	}
 	prediction, err := s.Coder.Code(ctx, note)

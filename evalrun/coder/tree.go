@@ -30,7 +30,7 @@ type tree struct {
 // at each step which branches the note belongs under (Boyle et al. 2023).
 // It goes deep first, so that a spent budget still leaves whole codes.
 func Tree(setup Setup) (Coder, error) {
-	template, err := setup.Prompts.Template("tree")
+	template, err := setup.noteTemplate("tree")
 	t := tree{setup, template, setup.offerable(), map[icd.Code]int{}}
 	for _, root := range setup.Table.Roots(setup.Kind) {
 		t.count(root)

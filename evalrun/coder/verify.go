@@ -26,7 +26,7 @@ type verify struct {
 // proposer, and keeps those that it confirms with a quote that is in the note.
 // The quote becomes the code's evidence.
 func Verify(setup Setup, proposer Coder) (Coder, error) {
-	template, err := setup.Prompts.Template("verify")
+	template, err := setup.noteTemplate("verify")
 	return splitting{verify{setup, template, proposer, setup.offerable()}}, err
 }
 

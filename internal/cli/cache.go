@@ -113,6 +113,9 @@ Replies can quote notes, so those that derive from restricted records go in only
 				return err
 			}
 			a.notef("Exported %s.", cacheEntries(counts.Written))
+			if counts == (llm.Exported{}) && opts.Model != "" {
+				a.notef("The cache has no replies of %s; 'icdlab cache stats' lists its models.", opts.Model)
+			}
 			if counts.Withheld > 0 {
 				a.notef("Left out %s from restricted records, whose replies may quote notes; --include-restricted adds them.", cacheEntries(counts.Withheld))
 			}
@@ -149,6 +152,9 @@ func (a *app) cacheImportCommand() *cobra.Command {
 }
 
 func (a *app) importReplies(path string) error {
+	if llm.IsCache(path) {
+		return fmt.Errorf("%s is a cache, not an export; make one with: icdlab cache export --cache %[1]s --include-restricted --out FILE", path)
+	}
 	file, err := files.OpenText(path)
 	if err != nil {
 		return err

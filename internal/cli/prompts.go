@@ -21,20 +21,23 @@ func (a *app) promptsCommand() *cobra.Command {
 folder to 'generate', 'code' or 'run' as --prompts; a template that it lacks stays built in.`,
 		Example: `  icdlab prompts plain
   icdlab prompts --out my-prompts`,
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: prompts.Names(),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
 			text := strings.Join(prompts.Names(), "\n") + "\n"
-			if out != "" {
-				if entries, _ := os.ReadDir(out); len(entries) > 0 {
-					return fmt.Errorf("%s is not empty; name a new folder, so that no edited template is lost", out)
+			if len(args) == 1 {
+				if text, err = (prompts.Set{}).Source(args[0]); err != nil {
+					return usageError{err}
 				}
-				return prompts.Set{}.Save(out)
-			} else if len(args) == 1 {
-				text, err = prompts.Set{}.Source(args[0])
 			}
-			fmt.Fprint(a.stdout, text)
-			return err
+			if out == "" {
+				_, err = fmt.Fprint(a.stdout, text)
+				return err
+			}
+			if entries, _ := os.ReadDir(out); len(entries) > 0 {
+				return fmt.Errorf("%s is not empty; name a new folder, so that no edited template is lost", out)
+			}
+			return prompts.Set{}.Save(out)
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "new `folder` to save the templates in")
