@@ -29,7 +29,9 @@ type codeDecoder struct {
 	line               int
 	asGiven, predicted bool
 	// kinded holds the codes under "diagnoses" and "procedures", which lend their kind to the rest.
-	kinded map[icd.Code]bool
+	kinded []icd.Code
+	// isKinded is the same as a set. Most records never need it.
+	isKinded map[icd.Code]bool
 }
 
 func (d *Decoder) decodeCodes(r *Record, fields *codeFields) (err error) {
@@ -66,14 +68,10 @@ func (c *codeDecoder) labels(fields *codeFields) ([]icd.Code, error) {
 	if err != nil {
 		return nil, fmt.Errorf("procedures: %w", err)
 	}
-	kinded := append(diagnoses, procedures...)
-	if len(kinded) > 0 {
-		c.kinded = make(map[icd.Code]bool, len(kinded))
-		for _, code := range kinded {
-			c.kinded[code] = true
+	if c.kinded = append(diagnoses, procedures...); len(c.kinded) == 0 {
+		if codes, ok := c.plain.read(fields.codes.Raw, c.Labels); ok {
+			return codes, nil
 		}
-	} else if codes, ok := c.plain.read(fields.codes.Raw, c.Labels); ok {
-		return codes, nil
 	}
 	codes, err := codeList(fields.codes, func(raw string) (icd.Code, error) {
 		if code, respelt := c.amongKinded(raw); respelt || code != (icd.Code{}) {
@@ -84,7 +82,12 @@ func (c *codeDecoder) labels(fields *codeFields) ([]icd.Code, error) {
 	if err != nil {
 		return nil, fmt.Errorf("codes: %w", err)
 	}
-	if codes = distinct.InOrder(append(codes, kinded...)); len(codes) > MaxCodes {
+	if len(codes) == 0 && len(c.kinded) > 0 {
+		codes = c.kinded
+	} else if len(c.kinded) > 0 {
+		codes = distinct.InOrder(append(codes, c.kinded...))
+	}
+	if len(codes) > MaxCodes {
 		return nil, fmt.Errorf("the record %w", ErrManyCodes)
 	}
 	return codes, nil
@@ -99,11 +102,17 @@ func (c *codeDecoder) label(kind icd.Kind, raw string) (icd.Code, error) {
 
 // amongKinded returns the kinded code that is spelt raw, or else whether raw is another spelling of one.
 func (c *codeDecoder) amongKinded(raw string) (_ icd.Code, respelt bool) {
-	if c.kinded == nil {
+	if len(c.kinded) == 0 {
 		return icd.Code{}, false
 	}
+	if c.isKinded == nil {
+		c.isKinded = make(map[icd.Code]bool, len(c.kinded))
+		for _, code := range c.kinded {
+			c.isKinded[code] = true
+		}
+	}
 	for _, kind := range [...]icd.Kind{icd.Diagnosis, icd.Procedure} {
-		if code := c.Labels.Code(kind, raw); c.kinded[code] {
+		if code := c.Labels.Code(kind, raw); c.isKinded[code] {
 			if code.String() == raw {
 				return code, false
 			}
@@ -158,7 +167,7 @@ func (c *codeDecoder) scores(object gjson.Result) (scores Scores, err error) {
 		return scores, errors.New(`must map codes to numbers, such as {"I10":0.9}`)
 	}
 	layout := &c.layout
-	if c.kinded != nil { // the same keys may be other codes here
+	if len(c.kinded) > 0 { // the same keys may be other codes here
 		layout = new(scoreLayout)
 	}
 	if scores, ok := layout.read(object.Raw); ok {
