@@ -96,7 +96,13 @@ type postings struct {
 	ids      map[string]int // of stems
 	lists    [][]int32      // the wordings that have each stem
 	weights  []float32
-	scratch  sync.Pool
+	scratch  sync.Pool // of *tally
+}
+
+// A tally holds, for one search, the weight that each wording shares with the query.
+type tally struct {
+	shared  []float32
+	touched []int32
 }
 
 // usualCodes is about the size of an ICD-10 tree.
@@ -145,7 +151,7 @@ func build(table *icd.Table, kind icd.Kind) (*postings, error) {
 			p.wordings[at].weight += weight
 		}
 	}
-	p.scratch.New = func() any { return new(make([]float32, len(p.wordings))) }
+	p.scratch.New = func() any { return &tally{shared: make([]float32, len(p.wordings))} }
 	return p, nil
 }
 
@@ -166,10 +172,9 @@ func (p *postings) weigh(count int) float32 {
 // search scores a wording by the share of the query that it covers and, less
 // so, by the share of itself that the query covers.
 func (p *postings) search(stems []string, n int) []Hit {
-	scratch := p.scratch.Get().(*[]float32)
+	scratch := p.scratch.Get().(*tally)
 	defer p.scratch.Put(scratch)
-	shared := *scratch
-	var touched []int32
+	shared, touched := scratch.shared, scratch.touched[:0]
 	var whole float32
 	for _, stem := range stems {
 		id, known := p.ids[stem]
@@ -185,11 +190,17 @@ func (p *postings) search(stems []string, n int) []Hit {
 			shared[at] += p.weights[id]
 		}
 	}
+	scratch.touched = touched
 	best := ranking{n: n}
 	for _, at := range touched {
-		w := &p.wordings[at]
-		score := float64(w.prior*shared[at]/whole) * math.Sqrt(math.Sqrt(float64(shared[at]/w.weight)))
+		covered := shared[at]
 		shared[at] = 0
+		// No score is above its share of the query, and most wordings have just one common word.
+		if float64(covered/whole)+1e-3 < best.least {
+			continue
+		}
+		w := &p.wordings[at]
+		score := float64(w.prior*covered/whole) * math.Sqrt(math.Sqrt(float64(covered/w.weight)))
 		// Rounding keeps the order the same on processors that round differently.
 		best.add(Hit{w.code, math.Round(score*1e4) / 1e4, w.text})
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -137,7 +138,7 @@ func describeCode(table *icd.Table, code icd.Code) (codeCard, error) {
 	}
 	terms, err := table.Terms(code.Kind())
 	for _, term := range terms {
-		if term.Code == code {
+		if term.Code == code && !slices.Contains(card.Terms, term.Text) {
 			card.Terms = append(card.Terms, term.Text)
 		}
 	}
