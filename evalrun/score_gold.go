@@ -72,6 +72,9 @@ func (r *reference) readGold(gold corpus.Records) error {
 		number, _ := r.everyID.Find(record.ID)
 		r.positions[number] = len(r.ids)
 		r.sets.Add(record.Codes)
+		if !labelled && len(record.Codes) > 0 {
+			go r.Table.State(record.Codes[0]) // loads the table while the files are read
+		}
 		r.ids, r.patients = append(r.ids, record.ID), append(r.patients, record.Patient)
 		labelled = labelled || len(record.Codes) > 0
 		for _, target := range record.Targets {

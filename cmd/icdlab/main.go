@@ -8,4 +8,11 @@ import (
 	"github.com/icdlab/icdlab/internal/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+// heapFloor is never touched, so it takes no memory. It keeps the collector, which runs whenever
+// the heap has doubled, from taking a quarter of a short or streaming command's time.
+var heapFloor []byte
+
+func main() {
+	heapFloor = make([]byte, 24<<20)
+	os.Exit(cli.Main())
+}
