@@ -24,6 +24,10 @@ class Endpoint:
     def rate(self) -> float:
         return self.accepted / self.seconds
 
+    @property
+    def refused(self) -> float:
+        return 1 - self.accepted / self.received
+
 
 @cache
 def built() -> Path:

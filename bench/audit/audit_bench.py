@@ -1,14 +1,11 @@
 """Time the audit command on CodiEsp's dev notes, as they are and made longer and more."""
 
 import json
-import os
 import random
-import tempfile
 from pathlib import Path
 
+from harness import CORPORA, ICDLAB, work_folder
 from measure import measure
-
-CORPORA = Path(__file__).resolve().parents[3] / "shared" / "corpora"
 
 
 def write_notes(path: Path, count: int, joined: int) -> float:
@@ -29,10 +26,9 @@ def write_notes(path: Path, count: int, joined: int) -> float:
 
 
 def main() -> None:
-    work = Path(os.environ.get("BENCH_WORK") or tempfile.mkdtemp())
-    work.mkdir(parents=True, exist_ok=True)
+    work = work_folder("audit")
     notes, out = work / "audit-notes.jsonl", work / "audit-out.jsonl"
-    command: list[str | Path] = [os.environ.get("ICDLAB", "icdlab"), "audit", "--notes", notes, "--out", out]
+    command: list[str | Path] = [ICDLAB, "audit", "--notes", notes, "--out", out]
     copies: list[str | Path] = ["--corpus", CORPORA / "codiesp-en-train.jsonl"]
     print("| Input | Text, MB | Seconds | CPU seconds | MB a second | Peak MB |\n|---|--:|--:|--:|--:|--:|")
     for name, count, joined, flags in [

@@ -1,44 +1,28 @@
 """Compare icdlab's model client with Python's. Arguments choose among: speed, limits, memory."""
 
 import json
-import os
 import random
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+from fake_endpoint import Endpoint, built, fake_endpoint
+from harness import ICDLAB, header, row, work_folder
 from measure import Measurement, measure
 
 HERE = Path(__file__).resolve().parent
-WORK = Path(os.environ.get("BENCH_WORK", HERE.parent / ".work")).resolve() / "client"
-ICDLAB = os.environ.get("ICDLAB", "icdlab")
+WORK = work_folder("client")
 CLIENTS = ["icdlab", "openai", "litellm"]
-WORDS = [
-    "patient",
-    "admitted",
-    "with",
-    "chest",
-    "pain",
-    "fever",
-    "was",
-    "given",
-    "fluids",
-    "and",
-    "discharged",
-    "stable",
-]
+WORDS = "patient admitted with chest pain fever was given fluids and discharged stable".split()
 CACHE = WORK / "cache.db"
 
 
 @dataclass(frozen=True)
 class Run:
     process: Measurement
-    received: int
-    accepted: int
-    seconds: float  # from the first call that the server accepted to the last
+    endpoint: Endpoint
     dropped: int
 
 
@@ -74,10 +58,8 @@ def code(path: Path, *flags: str) -> list[str | Path]:
 
 def run(client: str, count: int, concurrency: int, limit: int = 0, declared: int = 0) -> Run:
     path, out = notes(count), output(client)
-    serve = [str(WORK / "server"), f"-rpm={limit}", f"-latency={100 if limit else 0}"]
-    with subprocess.Popen(serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-        assert server.stdout
-        url = server.stdout.readline().strip()
+    with fake_endpoint(f"-rpm={limit}", f"-latency={100 if limit else 0}") as endpoint:
+        url = endpoint.url
         if client == "icdlab":
             for old in WORK.glob("cache.db*"):
                 old.unlink()
@@ -86,19 +68,8 @@ def run(client: str, count: int, concurrency: int, limit: int = 0, declared: int
             process = measure(
                 [sys.executable, HERE / "peer_client.py", client, url, path, out, str(concurrency), str(declared)]
             )
-        counts = json.loads(server.communicate()[0])
     done = sum(json.loads(line)["status"] == "ok" for line in out.read_text().splitlines())
-    return Run(process, dropped=count - done, **counts)
-
-
-def header(*columns: str) -> None:
-    print()
-    row(*columns)
-    row(*["---"] * len(columns))
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    return Run(process, endpoint, dropped=count - done)
 
 
 def speed() -> None:
@@ -111,7 +82,7 @@ def speed() -> None:
             client,
             count,
             f"{1000 * each:.2f}",
-            f"{count / busy.seconds:.0f}",
+            f"{count / busy.endpoint.seconds:.0f}",
             f"{idle.process.cpu_seconds:.2f}",
             f"{busy.process.peak_mb:.0f}",
         )
@@ -120,11 +91,12 @@ def speed() -> None:
 def limits() -> None:
     header("Client", "Limit", "Limit used", "Refused", "Jobs dropped")
     notes(1500)
+    built()
     for declared in (3000, 0):
         with ThreadPoolExecutor() as pool:  # they mostly wait, and each has its own server
             runs = pool.map(partial(run, count=1500, concurrency=64, limit=3000, declared=declared), CLIENTS)
         for client, r in zip(CLIENTS, runs, strict=True):
-            used, refused = r.accepted / r.seconds / 50, 1 - r.accepted / r.received
+            used, refused = r.endpoint.rate / 50, r.endpoint.refused
             row(client, "declared" if declared else "undeclared", f"{used:.1%}", f"{refused:.1%}", r.dropped)
 
 
@@ -140,8 +112,6 @@ def memory() -> None:
 
 
 def main() -> None:
-    WORK.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["go", "build", "-o", WORK / "server", "./server"], cwd=HERE, check=True)
     parts = {"speed": speed, "limits": limits, "memory": memory}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -15,11 +15,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from fake_endpoint import Endpoint, fake_endpoint
+from harness import ICDLAB, work_folder
 from measure import measure
 
-HERE = Path(__file__).resolve().parent
-WORK = Path(os.environ.get("BENCH_WORK", HERE.parent / ".work")).resolve() / "cluster"
-ICDLAB = os.environ.get("ICDLAB", "icdlab")
+WORK = work_folder("cluster")
 Process = subprocess.Popen[bytes]
 
 
@@ -64,13 +64,7 @@ class Postgres:
 @dataclass(frozen=True)
 class Run:
     finished: int
-    received: int
-    accepted: int
-    seconds: float  # from the first call that the server accepted to the last
-
-    @property
-    def rate(self) -> float:
-        return self.accepted / self.seconds
+    endpoint: Endpoint
 
 
 def write_notes(count: int, size: int) -> Path:
@@ -103,25 +97,14 @@ def code(
     out = WORK / "pred.jsonl"
     for old in WORK.glob("cache.db*"):
         old.unlink()
-    serve = [str(WORK / "server"), f"-rpm={rpm}", f"-latency={latency}"]
-    with (
-        subprocess.Popen(serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server,
-        ThreadPoolExecutor() as pool,
-    ):
-        assert server.stdout
-        flags = [
-            f"--database={database.url}",
-            f"--base-url={server.stdout.readline().strip()}",
-            f"--rpm={rpm}",
-            "--model=fake",
-        ]
+    with fake_endpoint(f"-rpm={rpm}", f"-latency={latency}") as endpoint, ThreadPoolExecutor() as pool:
+        flags = [f"--database={database.url}", f"--base-url={endpoint.url}", f"--rpm={rpm}", "--model=fake"]
         disturbance = pool.submit(meanwhile)
         measure(
             [ICDLAB, "code", "--coder=direct", "--notes", notes, "--out", out, "--cache", WORK / "cache.db", *flags]
         )
         disturbance.result()
-        counts = json.loads(server.communicate()[0])
-    return Run(sum(json.loads(line)["status"] == "ok" for line in out.read_text().splitlines()), **counts)
+    return Run(sum(json.loads(line)["status"] == "ok" for line in out.read_text().splitlines()), endpoint)
 
 
 def report(test: str, figures: dict[str, object]) -> None:
@@ -149,9 +132,9 @@ def kill(database: Postgres) -> None:
             seen["Seconds until they returned"] = f"{time.monotonic() - killed:.1f}"
 
         run = code(database, write_notes(count, 1000), latency=200, rpm=3000, meanwhile=strike)
-    paid = run.accepted - run.accepted // 100  # the server fails each hundredth
-    refused = 1 - run.accepted / run.received
-    seen |= {"Paid for twice": paid - count, "Refused": f"{refused:.2%}", "Limit used": f"{run.rate / 50:.1%}"}
+    paid = run.endpoint.accepted - run.endpoint.accepted // 100  # the server fails each hundredth
+    refused, used = run.endpoint.refused, run.endpoint.rate / 50
+    seen |= {"Paid for twice": paid - count, "Refused": f"{refused:.2%}", "Limit used": f"{used:.1%}"}
     report("One of three workers killed", {"Finished": f"{run.finished} of {count}"} | seen)
 
 
@@ -165,14 +148,16 @@ def restart(database: Postgres) -> None:
     count = 1000
     with workers(database, 2, 16):
         run = code(database, write_notes(count, 1000), latency=200, meanwhile=strike)
-    report("Database crashed", {"Finished": f"{run.finished} of {count}", "Paid for twice": run.accepted - count})
+    report(
+        "Database crashed", {"Finished": f"{run.finished} of {count}", "Paid for twice": run.endpoint.accepted - count}
+    )
 
 
 def scaling(database: Postgres) -> None:
     rates = []
     for count in (1, 4):
         with workers(database, count, 16):
-            rates.append(code(database, write_notes(800 * count, 1000), latency=200).rate)
+            rates.append(code(database, write_notes(800 * count, 1000), latency=200).endpoint.rate)
     one, four = rates
     report(
         "200 ms latency",
@@ -186,9 +171,9 @@ def ceiling(database: Postgres) -> None:
         with workers(database, 2, 128):
             wal_before, stored_before = database.number(wal), database.number(stored)
             run = code(database, write_notes(count, 1000 * kilobytes), latency=0)
-        assert run.finished == run.accepted == count
+        assert run.finished == run.endpoint.accepted == count
         figures: dict[str, object] = {
-            "Calls a second": f"{run.rate:.0f}",
+            "Calls a second": f"{run.endpoint.rate:.0f}",
             "WAL a call (KB)": f"{(database.number(wal) - wal_before) / count / 1000:.1f}",
             "Stored a reply (KB)": f"{(database.number(stored) - stored_before) / count / 1000:.2f}",
         }
@@ -197,8 +182,6 @@ def ceiling(database: Postgres) -> None:
 
 def main() -> None:
     tests = {test.__name__: test for test in (kill, restart, scaling, ceiling)}
-    WORK.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["go", "build", "-o", WORK / "server", "../client/server"], cwd=HERE, check=True)
     with tempfile.TemporaryDirectory() as folder:
         database = Postgres(folder)
         database.start()

@@ -1,17 +1,15 @@
 """Time eval beside its peers and print a Markdown table. Arguments pick parts: sets, scale, feather, jsonl."""
 
 import json
-import os
 import sys
-import tempfile
 from pathlib import Path
 
-from eval_inputs import scores_folder, sets_folder
+from harness import ICDLAB, work_folder
+from label_sets import scores_folder, sets_folder
 from measure import Measurement, measure
 
 HERE = Path(__file__).parent
-WORK = Path(os.environ.get("BENCH_WORK") or Path(tempfile.gettempdir()) / "icdlab-bench") / "eval"
-ICDLAB = os.environ.get("ICDLAB", "icdlab")
+WORK = work_folder("eval")
 
 
 def ours(folder: Path, pred: str = "pred.jsonl", *flags: str) -> Measurement:

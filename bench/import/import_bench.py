@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from harness import ICDLAB, work_folder
 from import_inputs import write_mimic, write_unpacked
 from import_peers import PEERS
 from measure import Measurement, measure
@@ -28,9 +29,7 @@ def digest(path: Path) -> int:
 
 def compare(folder: Path) -> dict[str, Measurement]:
     out = folder / "corpus.jsonl"
-    commands: dict[str, list[str | Path]] = {
-        "icdlab": [os.environ.get("ICDLAB", "icdlab"), "import", "mimic4", "--dir", folder, "--out", out]
-    }
+    commands: dict[str, list[str | Path]] = {"icdlab": [ICDLAB, "import", "mimic4", "--dir", folder, "--out", out]}
     for peer in PEERS:
         commands[peer] = [sys.executable, HERE / "import_peers.py", peer, folder, out]
     results, digests = {}, set()
@@ -62,7 +61,7 @@ def report(title: str, results: dict[str, Measurement]) -> None:
 
 def main() -> None:
     scale = float(os.environ.get("BENCH_SCALE", "1"))
-    work = Path(os.environ.get("BENCH_WORK") or tempfile.mkdtemp())
+    work = work_folder("import")
     packed = work / f"mimic-{scale:g}"
     if not (packed / "made").exists():
         write_mimic(packed, scale)

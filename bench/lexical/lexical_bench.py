@@ -2,18 +2,16 @@
 
 import gzip
 import json
-import os
 import random
 import sys
-import tempfile
 from pathlib import Path
 
+from harness import CORPORA, ICDLAB, work_folder
 from measure import Measurement, measure
 
 HERE = Path(__file__).parent
-SHARED = HERE.parents[2] / "shared"
-WORK = Path(os.environ.get("BENCH_WORK") or Path(tempfile.gettempdir()) / "icdlab-bench") / "lexical"
-ICDLAB = os.environ.get("ICDLAB", "icdlab")
+SHARED = CORPORA.parent
+WORK = work_folder("lexical")
 TRAIN, DEV = (SHARED / "corpora" / f"codiesp-en-{split}.jsonl" for split in ("train", "dev"))
 PRED = WORK / "pred.jsonl"
 
@@ -106,7 +104,6 @@ def peer() -> None:
 
 
 if __name__ == "__main__":
-    WORK.mkdir(parents=True, exist_ok=True)
     for part in sys.argv[1:] or ["quality", "speed", "peer"]:
         {"quality": quality, "speed": speed, "peer": peer}[part]()
         print()

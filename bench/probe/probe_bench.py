@@ -1,20 +1,15 @@
-"""Time the probe beside scikit-learn on CodiEsp, and by itself on a large corpus.
-
-usage: run [peer | scale [NOTES]]
-"""
+"""Time the probe beside scikit-learn on CodiEsp, and by itself on large corpora. Arguments pick parts: peer, scale."""
 
 import json
 import os
 import sys
-import tempfile
 from pathlib import Path
 
+from harness import CORPORA, ICDLAB, header, row, work_folder
 from measure import Measurement, measure
 from probe_inputs import write_corpus
 
 HERE = Path(__file__).resolve().parent
-CORPORA = HERE.parents[2] / "shared" / "corpora"
-ICDLAB = os.environ.get("ICDLAB", "icdlab")
 LABELS = 8000
 
 
@@ -30,9 +25,7 @@ def micro_f1(gold: Path, pred: Path) -> float:
 
 def beside_peer(work: Path) -> None:
     train, dev, out = CORPORA / "codiesp-en-train.jsonl", CORPORA / "codiesp-en-dev.jsonl", work / "pred.jsonl"
-    if not train.exists():
-        print(f"The comparison with scikit-learn is skipped: it needs CodiEsp in {CORPORA}.\n")
-        return
+    os.environ["OMP_NUM_THREADS"] = "1"  # so that idle threads add nothing to the peer's CPU time
     peer: list[str | Path] = [sys.executable, HERE / "probe_peer.py"]
     tuned = json.loads(measure([*peer, "tune", train]).stdout)
     ours = probe(train, dev, out, repeats=3)
@@ -50,29 +43,22 @@ def beside_peer(work: Path) -> None:
     print()
 
 
-def at_scale(work: Path, notes: int) -> None:
-    train, test, out = work / f"train{notes}.jsonl", work / f"test{notes}.jsonl", work / "pred.jsonl"
-    if not test.exists():
+def at_scale(work: Path) -> None:
+    header("Notes", "Labels", "File MB", "Seconds", "CPU s", "Peak MB")
+    for notes in (10_000, 100_000):
+        train, test = work / "train.jsonl", work / "test.jsonl"
         write_corpus(train, test, notes, LABELS)
-    ours = probe(train, test, out, repeats=1)
-    print("| Notes | Labels | File MB | CPU s | Wall s | Peak MB | Micro-F1 |\n|--:|--:|--:|--:|--:|--:|--:|")
-    print(
-        f"| {notes:,} | {LABELS:,} | {train.stat().st_size / 1e6:,.0f} | {ours.cpu_seconds:.1f} "
-        f"| {ours.seconds:.1f} | {ours.peak_mb:,.0f} | {micro_f1(test, out):.3f} |"
-    )
+        m = probe(train, test, work / "pred.jsonl", repeats=1)
+        size = f"{train.stat().st_size / 1e6:,.0f}"
+        row(f"{notes:,}", f"{LABELS:,}", size, f"{m.seconds:.1f}", f"{m.cpu_seconds:.1f}", f"{m.peak_mb:,.0f}")
+        train.unlink()
 
 
-def main(part: str = "", notes: str = "100000") -> None:
-    if part not in ("", "peer", "scale"):
-        sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as scratch:
-        work = Path(os.environ.get("BENCH_WORK", scratch)) / "probe"
-        work.mkdir(parents=True, exist_ok=True)
-        if part != "scale":
-            beside_peer(work)
-        if part != "peer":
-            at_scale(work, int(notes))
+def main() -> None:
+    parts = {"peer": beside_peer, "scale": at_scale}
+    for name in sys.argv[1:] or parts:
+        parts[name](work_folder("probe"))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -3,14 +3,13 @@
 import os
 import re
 import subprocess
-import tempfile
 from pathlib import Path
 
-from eval_inputs import sets_folder  # type: ignore[import-not-found, unused-ignore]
+from harness import ICDLAB, work_folder
+from label_sets import sets_folder
 from measure import measure
 
-WORK = Path(os.environ.get("BENCH_WORK") or Path(tempfile.gettempdir()) / "icdlab-bench") / "report"
-ICDLAB = os.environ.get("ICDLAB", "icdlab")
+WORK = work_folder("report")
 
 
 def in_browser(page: Path) -> list[str]:

@@ -2,18 +2,15 @@
 
 import gzip
 import itertools
-import os
 import random
 import sys
-import tempfile
 from pathlib import Path
 
 import orjson
+from harness import CORPORA, ICDLAB, work_folder
 from measure import measure
 
 HERE = Path(__file__).resolve().parent
-CORPORA = HERE.parents[2] / "shared" / "corpora"
-ICDLAB = os.environ.get("ICDLAB", "icdlab")
 REPEATS = 3
 
 
@@ -77,9 +74,8 @@ def time_augment(work: Path, notes: list[dict[str, str]]) -> None:
 def main() -> None:
     notes = [orjson.loads(line) for line in (CORPORA / "codiesp-en-dev.jsonl").read_bytes().splitlines()]
     parts = {"sample": time_sample, "augment": time_augment}
-    with tempfile.TemporaryDirectory(dir=os.environ.get("BENCH_WORK")) as work:
-        for name in sys.argv[1:] or parts:
-            parts[name](Path(work), notes)
+    for name in sys.argv[1:] or parts:
+        parts[name](work_folder("sample"), notes)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,13 @@ def commands(records: int, url: str) -> Iterator[tuple[str, str]]:
         yield f"augment {method}", f"augment {method} --corpus corpus.jsonl --out augmented.jsonl"
     yield "augment titles", "augment titles --sets sets.jsonl --out augmented.jsonl"
     yield "augment oversample", f"augment oversample {sampling} --out augmented.jsonl"
-    for form, out in [("jsonl", "all.jsonl"), ("csv", "all.csv"), ("parquet", "all.parquet"), ("caml", "c"), ("edin", "e")]:
+    for form, out in [
+        ("jsonl", "all.jsonl"),
+        ("csv", "all.csv"),
+        ("parquet", "all.parquet"),
+        ("caml", "c"),
+        ("edin", "e"),
+    ]:
         yield f"export --format {form}", f"export --format {form} corpus.jsonl --synthetic notes.jsonl --out {out}"
     yield "code --coder lexical", f"{code} --coder lexical --out lexical.jsonl"
     dev = "code --notes corpus.jsonl --split dev --out dev.jsonl"
@@ -56,7 +62,10 @@ def commands(records: int, url: str) -> Iterator[tuple[str, str]]:
     yield "compare", f"compare {scored} direct.jsonl lexical.jsonl"
     yield "report", f"report {scored} --pred lexical.jsonl --out report.html"
     yield "gain", "gain --train corpus.jsonl --test corpus.jsonl --add notes=notes.jsonl"
-    yield "review new", f"review new --notes notes.jsonl --corpus corpus.jsonl --pairs {records // 100 + 1} --out review"
+    yield (
+        "review new",
+        f"review new --notes notes.jsonl --corpus corpus.jsonl --pairs {records // 100 + 1} --out review",
+    )
     for rater in ["first", "second"]:
         fill_sheet(Path("review/sheet.csv"), Path(f"{rater}.csv"))
     yield "review score", "review score review first.csv second.csv"
