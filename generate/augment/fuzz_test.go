@@ -37,8 +37,8 @@ func FuzzSpans(f *testing.F) {
 }
 
 func TestSpanTablesPastTheLimitsAreRefused(t *testing.T) {
-	for _, full := range []Spans{{rows: MaxSpans}, {bytes: MaxSpanBytes}} {
-		if err := full.add("a", spanRow{}); err == nil || !strings.Contains(err.Error(), "keep the rows") {
+	for _, full := range []Spans{{rows: MaxSpans}, {bytes: MaxSpanBytes}, {byRecord: map[string][]spanRow{"a": make([]spanRow, MaxRecordSpans)}}} {
+		if err := full.add("a", spanRow{}); err == nil || !strings.Contains(err.Error(), "has over") {
 			t.Errorf("got %v", err)
 		}
 	}

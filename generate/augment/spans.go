@@ -14,7 +14,8 @@ import (
 
 // Limits on a span table, which is held in memory.
 const (
-	MaxSpans = 20_000_000
+	MaxSpans       = 20_000_000
+	MaxRecordSpans = 1_000_000
 	// MaxSpanBytes is the room for its distinct ids, codes and words.
 	MaxSpanBytes = 256 << 20
 )
@@ -52,6 +53,9 @@ func (s *Spans) number(text []byte) int32 {
 func (s *Spans) add(id string, row spanRow) error {
 	if s.byRecord[id] == nil {
 		s.bytes += len(id) + entryBytes
+	}
+	if len(s.byRecord[id]) == MaxRecordSpans {
+		return fmt.Errorf("record %s has over %s mentions; check that the id column names the notes", id, texttable.Grouped(MaxRecordSpans))
 	}
 	if s.rows++; s.rows > MaxSpans || s.bytes > MaxSpanBytes {
 		return fmt.Errorf("the table has over %s mentions, or over %d MB of distinct text; keep the rows of the codes that you need",
