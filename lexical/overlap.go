@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/icdlab/icdlab/icd"
 )
@@ -45,6 +46,7 @@ type Overlap struct {
 	weights []float64 // by concept
 	holders [][]int32 // by concept: the codes whose titles hold it
 	totals  []float64 // by code
+	tallies sync.Pool // of empty *tally, which are as large as the list of codes
 }
 
 // A Share is the part, above 0 and up to 1, of a title's weight that one scope holds.
@@ -59,6 +61,7 @@ type Share struct {
 // NewOverlap prepares to score codes. Weights come from all billable titles of the table.
 func NewOverlap(table *icd.Table, options Options, codes []icd.Code) (*Overlap, error) {
 	o := &Overlap{numbers: make(map[icd.Code]int32, len(codes)), totals: make([]float64, len(codes))}
+	o.tallies.New = func() any { return &tally{words: map[concept]Span{}, slots: make([]int32, len(codes))} }
 	for i, code := range codes {
 		o.numbers[code] = int32(i)
 	}
@@ -117,11 +120,12 @@ type tally struct {
 // Scopes calls visit once for each scope of text, with the codes that have a
 // share in it. The shares are valid only during the call.
 func (o *Overlap) Scopes(text string, scope Scope, visit func([]Share)) {
-	t := tally{words: map[concept]Span{}, slots: make([]int32, len(o.totals))}
+	t := o.tallies.Get().(*tally)
+	defer o.tallies.Put(t)
 	section := -1 // where the present one starts
 	o.ix.match(text, func(m *matcher) {
 		if section >= 0 && (scope == SentenceScope && m.opens || scope == SectionScope && section != m.section.Start) {
-			visit(o.close(&t))
+			visit(o.close(t))
 		}
 		section = m.section.Start
 		var denied positions
@@ -143,7 +147,7 @@ func (o *Overlap) Scopes(text string, scope Scope, visit func([]Share)) {
 		}
 	})
 	if section >= 0 {
-		visit(o.close(&t))
+		visit(o.close(t))
 	}
 }
 

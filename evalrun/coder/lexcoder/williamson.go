@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
@@ -16,6 +17,31 @@ type overlapCoder struct {
 	Options
 	overlap *lexical.Overlap
 	codes   []icd.Code
+	sheets  sync.Pool // of blank *sheet
+}
+
+// A sheet holds a note's scores, by code. A short note fills little of it.
+type sheet struct {
+	scores []float64
+	best   []lexical.Share
+	filled []int
+}
+
+func (s *sheet) add(share lexical.Share) {
+	if s.scores[share.Code] == 0 {
+		s.filled = append(s.filled, int(share.Code))
+	}
+	if s.scores[share.Code] += share.Value; share.Value > s.best[share.Code].Value {
+		s.best[share.Code] = share
+	}
+}
+
+func (c *overlapCoder) release(s *sheet) {
+	for _, i := range s.filled {
+		s.scores[i], s.best[i] = 0, lexical.Share{}
+	}
+	s.filled = s.filled[:0]
+	c.sheets.Put(s)
 }
 
 func newOverlapCoder(s Setup, options lexical.Options) (*overlapCoder, error) {
@@ -29,6 +55,9 @@ func newOverlapCoder(s Setup, options lexical.Options) (*overlapCoder, error) {
 			}
 		}
 	}
+	c.sheets.New = func() any {
+		return &sheet{scores: make([]float64, len(c.codes)), best: make([]lexical.Share, len(c.codes))}
+	}
 	var err error
 	c.overlap, err = lexical.NewOverlap(s.Table, options, c.codes)
 	return c, err
@@ -40,32 +69,28 @@ func (c *overlapCoder) Code(_ context.Context, note corpus.Record) (corpus.Recor
 	if c.DropUnderMode {
 		floor = c.mode(note.Text)
 	}
-	scores, best := make([]float64, len(c.codes)), make([]lexical.Share, len(c.codes))
+	sheet := c.sheets.Get().(*sheet)
+	defer c.release(sheet)
 	scopes := 0
 	c.overlap.Scopes(note.Text, c.Scope, func(shares []lexical.Share) {
 		scopes++
 		for _, share := range shares {
-			if share.Value < floor {
-				continue
-			}
-			if scores[share.Code] += share.Value; share.Value > best[share.Code].Value {
-				best[share.Code] = share
+			if share.Value >= floor {
+				sheet.add(share)
 			}
 		}
 	})
-	var order []int
+	scores, best, order := sheet.scores, sheet.best, slices.Clone(sheet.filled)
+	slices.Sort(order)
 	threshold := 0.0
-	for i := range scores {
-		if scores[i] == 0 {
-			continue
-		}
+	for _, i := range order {
 		switch c.Combine {
 		case "mean":
 			scores[i] /= float64(scopes)
 		case "max", "":
 			scores[i] = best[i].Value
 		}
-		order, threshold = append(order, i), threshold+scores[i]
+		threshold += scores[i]
 	}
 	threshold /= float64(len(scores))
 	if c.Threshold > 0 {
@@ -74,7 +99,7 @@ func (c *overlapCoder) Code(_ context.Context, note corpus.Record) (corpus.Recor
 	if !c.AllScores {
 		order = slices.DeleteFunc(order, func(i int) bool { return scores[i] <= threshold })
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
 
 	prediction := corpus.Record{ID: note.ID, Evidence: map[icd.Code][]corpus.Span{}}
 	for _, i := range order {
