@@ -62,7 +62,9 @@ func (c *mentionCoder) study(note corpus.Record) *lesson {
 		})
 	})
 	c.lineages.addAncestors(r)
-	l.candidates = slices.DeleteFunc(r.candidates, func(k candidate) bool { return !k.found() })
+	// Cloned, since thousands of lessons are held, and would each keep their spare room.
+	l.candidates = slices.Clone(slices.DeleteFunc(r.candidates, func(k candidate) bool { return !k.found() }))
+	l.phrases = slices.Clone(l.phrases)
 	return l
 }
 
@@ -125,9 +127,10 @@ func (c *mentionCoder) fit(ctx context.Context, s Setup) (*model, error) {
 		t.Codes = slices.SortedFunc(maps.Values(t.byCode), func(a, b *record) int { return icd.Compare(a.code, b.code) })
 		t.prepare()
 	}
-	var examples []example
+	var examples []*example
 	for i, l := range lessons {
 		examples = tallies[i%folds].appendExamples(examples, l, c.lineages)
+		lessons[i] = nil
 	}
 	m.statistics, m.Trees = *tallies[folds], boost(ctx, examples)
 	m.Threshold = bestThreshold(examples, labels)
@@ -163,7 +166,7 @@ func (s *statistics) count(l *lesson) {
 	}
 }
 
-func (s *statistics) appendExamples(examples []example, l *lesson, lineages *lineages) []example {
+func (s *statistics) appendExamples(examples []*example, l *lesson, lineages *lineages) []*example {
 	r := newReading()
 	for _, k := range l.candidates {
 		*r.candidate(k.code) = k
@@ -174,15 +177,15 @@ func (s *statistics) appendExamples(examples []example, l *lesson, lineages *lin
 		}
 	}
 	s.describe(r.candidates, lineages, func(k *candidate, start float64, x *features) {
-		examples = append(examples, example{*x, start, slices.Contains(l.gold, k.code)})
+		examples = append(examples, &example{*x, start, slices.Contains(l.gold, k.code)})
 	})
 	return examples
 }
 
 // bestThreshold returns half the best micro-F1 that the examples allow. For
 // probabilities that is the best threshold, and it varies less than the cut itself.
-func bestThreshold(examples []example, labels int) float64 {
-	slices.SortFunc(examples, func(a, b example) int { return cmp.Compare(b.logOdds, a.logOdds) })
+func bestThreshold(examples []*example, labels int) float64 {
+	slices.SortFunc(examples, func(a, b *example) int { return cmp.Compare(b.logOdds, a.logOdds) })
 	best, right := 0.0, 0.0
 	for i := range examples {
 		right += number(examples[i].right)

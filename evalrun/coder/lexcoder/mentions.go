@@ -71,7 +71,7 @@ type candidate struct {
 	code     icd.Code
 	best     lexical.Mention // the likeliest affirmed mention, if there is one
 	mentions int             // affirmed and likely
-	denied   lexical.Mention // the likeliest in another context
+	denied   denial          // the likeliest in another context
 	denials  int             // in any other context
 	listed   bool            // in a list of diagnoses or procedures
 	evidence []corpus.Span
@@ -83,6 +83,13 @@ type candidate struct {
 	shortened shortening
 	score     float64
 	learned   clues
+}
+
+// A denial is the little that counts of a mention that is not affirmed.
+type denial struct {
+	lexical.Span
+	Score   float64
+	Context lexical.Context
 }
 
 // A reading is what one note says.
@@ -133,7 +140,7 @@ func (r *reading) add(m *lexical.Mention) {
 	if m.Context != lexical.Affirmed {
 		if m.Score >= lexical.Likely {
 			if c.denials++; m.Score > c.denied.Score {
-				c.denied = *m
+				c.denied = denial{m.Span, m.Score, m.Context}
 			}
 		}
 		return

@@ -104,7 +104,7 @@ func (b *phrasebook) mine(lessons []*lesson) *statistics {
 		}
 		type option struct {
 			occurrence
-			titled float64
+			titled, length float64
 		}
 		var options []option
 		title := b.title(code)
@@ -114,7 +114,7 @@ func (b *phrasebook) mine(lessons []*lesson) *statistics {
 					continue
 				}
 				if titled := b.titled(p.id, title); right[p.id] > 1 || titled >= 0.5 {
-					options = append(options, option{p, titled})
+					options = append(options, option{p, titled, float64(strings.Count(b.texts[p.id], stemSeparator))})
 				}
 			}
 		}
@@ -123,8 +123,7 @@ func (b *phrasebook) mine(lessons []*lesson) *statistics {
 			most := leastMerit
 			for _, o := range options {
 				precision := float64(right[o.id]) / (float64(notesWith[o.id]) + 1)
-				length := float64(strings.Count(b.texts[o.id], stemSeparator))
-				if merit := float64(unexplained[o.id]) * precision * precision * (1 + 4*o.titled) * (1 - 0.15*length); merit > most {
+				if merit := float64(unexplained[o.id]) * precision * precision * (1 + 4*o.titled) * (1 - 0.15*o.length); merit > most {
 					best, most = o, merit
 				}
 			}

@@ -52,7 +52,7 @@ type column struct {
 	levels     []uint8
 }
 
-func newColumn(examples []example, feature int) column {
+func newColumn(examples []*example, feature int) column {
 	values := make([]float32, len(examples))
 	for i := range examples {
 		values[i] = examples[i].x[feature]
@@ -77,7 +77,7 @@ func (s *slope) add(t slope)  { s.first, s.second = s.first+t.first, s.second+t.
 func (s slope) gain() float64 { return s.first * s.first / (s.second + shrinkage) }
 
 // boost fits the trees, and leaves each example with its corrected log odds. It stops early if ctx ends.
-func boost(ctx context.Context, examples []example) []tree {
+func boost(ctx context.Context, examples []*example) []tree {
 	if len(examples) == 0 {
 		return nil
 	}
