@@ -164,21 +164,12 @@ func (e *experiment) compare(ctx context.Context) (evalrun.Comparison, error) {
 	}})
 }
 
-var errStopped = errors.New("the reader stopped")
-
 // predictions codes the test records as they are read, so that no run's scores are held here.
 func (e *experiment) predictions(ctx context.Context, model *probe.Model) corpus.Records {
-	return func(yield func(corpus.Record, error) bool) {
-		_, err := evalrun.Code(ctx, model, corpus.Stream(e.test.records), stage.Loop{Workers: runtime.GOMAXPROCS(0)}, func(prediction corpus.Record) error {
-			if !yield(prediction, nil) {
-				return errStopped
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, errStopped) {
-			yield(corpus.Record{}, err)
-		}
-	}
+	return corpus.Produce(func(emit func(corpus.Record) error) error {
+		_, err := evalrun.Code(ctx, model, corpus.Stream(e.test.records), stage.Loop{Workers: runtime.GOMAXPROCS(0)}, emit)
+		return err
+	})
 }
 
 func (e *experiment) report(c evalrun.Comparison) {

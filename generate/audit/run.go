@@ -3,7 +3,6 @@ package audit
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"runtime"
 	"slices"
@@ -80,22 +79,12 @@ func (a *Auditor) Run(ctx context.Context, notes corpus.Records, job Job, emit f
 		}
 		return emit(note)
 	}
+	byRules := func(emit func(corpus.Record) error) error { return a.applyRules(ctx, notes, job.Copies, &report, emit) }
 	var err error
 	if job.Judge == nil {
-		err = a.applyRules(ctx, notes, job.Copies, &report, count)
+		err = byRules(count)
 	} else {
-		stopped := errors.New("stopped")
-		report.Unjudged, err = job.Judge.run(ctx, job.Loop, func(yield func(corpus.Record, error) bool) {
-			err := a.applyRules(ctx, notes, job.Copies, &report, func(note corpus.Record) error {
-				if !yield(note, nil) {
-					return stopped
-				}
-				return nil
-			})
-			if err != nil && err != stopped {
-				yield(corpus.Record{}, err)
-			}
-		}, count)
+		report.Unjudged, err = job.Judge.run(ctx, job.Loop, corpus.Produce(byRules), count)
 	}
 	report.Untitled = corpus.Texts(slices.SortedFunc(maps.Keys(untitled), icd.Compare))
 	return report, err

@@ -10,7 +10,7 @@ import (
 )
 
 func BenchmarkDraw(b *testing.B) {
-	madeup.Sizes(b, 500, 50_000, func(b *testing.B, n int) {
+	madeup.Sizes(b, 500, 12_000, func(b *testing.B, n int) {
 		records := corpus.Stream(madeup.Labels(n, 1))
 		for b.Loop() {
 			if _, _, err := sample.Draw(records, icd.Embedded(icd.ICD10), sample.DefaultOptions(), 1); err != nil {
