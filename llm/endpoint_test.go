@@ -265,6 +265,6 @@ func TestCredentialsInTheURLAreCutOutOfReplies(t *testing.T) {
 	transport := &wire{answer: func(r *http.Request) (int, http.Header, string) {
 		return 200, nil, strings.Replace(okBody, "ok", r.Header.Get("Authorization")+" "+r.URL.RawQuery, 1)
 	}}
-	client := open(t, wired("http://user:password@localhost/v1?api-version=2024-09-01-preview&key="+testKey), WithTransport(transport))
-	equal(t, "reply", complete(t, client, ask("note")).Text, "Basic [secret] api-version=2024-09-01-preview&key=[secret]")
+	client := open(t, wired("http://user:password@localhost/v1?api-version=2024-09-01-preview&unit=cardiovascular&key="+testKey), WithTransport(transport))
+	equal(t, "reply", complete(t, client, ask("note")).Text, "Basic [secret] api-version=2024-09-01-preview&unit=cardiovascular&key=[secret]")
 }

@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -65,7 +66,7 @@ func newLink(cfg Config, base *url.URL, p provider, key string, transport http.R
 	}
 	l.hide(key)
 	for name, values := range base.Query() {
-		if name != apiVersion {
+		if namesSecret(name) {
 			l.hide(values[0])
 		}
 	}
@@ -91,6 +92,14 @@ func newLink(cfg Config, base *url.URL, p provider, key string, transport http.R
 		l.transport = newTransport(hostOf(base), cfg.Concurrency)
 	}
 	return l, nil
+}
+
+// namesSecret tells a URL's credentials from its other parameters, such as a model or a
+// department, whose values replies may hold by right. Azure's are called code and sig.
+func namesSecret(parameter string) bool {
+	return slices.ContainsFunc([]string{"key", "token", "secret", "auth", "pass", "credential", "code", "sig"}, func(word string) bool {
+		return strings.Contains(strings.ToLower(parameter), word)
+	})
 }
 
 func (l *link) hide(secret string) {
