@@ -89,3 +89,21 @@ func TestSavedTemplatesOpenAsTheyWere(t *testing.T) {
 		}
 	}
 }
+
+func TestUsesFindsAFieldInAnyAction(t *testing.T) {
+	for source, want := range map[string]bool{
+		`{{printf "{\"note\": %q}" .Note}}`:           true,
+		"{{printf `{%s}` $.Note}}":                    true,
+		`{{define "system"}}{{.Note}}{{end}}Code it.`: true,
+		`{{/* .Note */}}{{.Notes}} and .Note`:         false,
+	} {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "direct.tmpl"), []byte(source), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		set, _ := prompts.Open(dir)
+		if direct, err := set.Template("direct"); err != nil || direct.Uses("Note") != want {
+			t.Errorf("%s: want %v; error %v", source, want, err)
+		}
+	}
+}

@@ -35,7 +35,8 @@ func (s Set) Template(name string) (*Template, error) {
 
 // Uses reports whether any action of the template names the field, such as "Note".
 func (t *Template) Uses(field string) bool {
-	action := regexp.MustCompile(`\{\{[^{}]*\.` + regexp.QuoteMeta(field) + `\b`)
+	const quoted = `"(?:\\.|[^"\\])*"|` + "`[^`]*`" // within which a brace ends no action
+	action := regexp.MustCompile(`\{\{(?:` + quoted + `|[^{}])*\.` + regexp.QuoteMeta(field) + `\b`)
 	// A parsed tree prints without its comments.
 	return slices.ContainsFunc(t.parsed.Templates(), func(part *template.Template) bool { return action.MatchString(part.Root.String()) })
 }
