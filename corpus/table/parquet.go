@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/float16"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+
+	"github.com/icdlab/icdlab/corpus"
 )
 
 // Parquet is read through its column readers: the pqarrow package would link gRPC
@@ -117,32 +118,37 @@ func leafCells[T any](reader leafReader[T], convert func(T) cell) func() (cell, 
 	level, levels, value := 0, 0, 0
 	return func() (cell, error) {
 		var items listCell
-		for started := false; ; started = true {
+		for seen := 0; ; seen++ {
 			if level == levels {
 				// Within one page, so that memory never holds the values of many.
 				n, _, err := reader.ReadBatchInPage(size, values, definitions, repetitions)
-				if err = cmp.Or(err, reader.Err()); err != nil || n == 0 && !started {
+				if err = cmp.Or(err, reader.Err()); err != nil || n == 0 && seen == 0 {
 					return cell{}, cmp.Or(err, errFewRows)
 				}
 				level, levels, value = 0, int(n), 0
 			}
-			if started && (levels == 0 || repetitions[level] == 0) {
+			if seen > 0 && (levels == 0 || repetitions[level] == 0) {
 				break
 			}
+			// A null has a level and no value. So has an empty list.
 			var item cell
-			if definitions[level] == defined {
+			isNull := definitions[level] != defined
+			if level++; !isNull {
 				item = convert(values[value])
 				value++
 			}
-			if level++; !isList {
+			switch {
+			case !isList:
 				return item, nil
-			}
-			if err := items.add(item); err != nil {
-				return cell{}, err
+			case seen == corpus.MaxColumns:
+				return cell{}, errLargeCell
+			case !isNull:
+				if err := items.add(item); err != nil {
+					return cell{}, err
+				}
 			}
 		}
-		// An empty or null list has one level, without a value.
-		if items.items = slices.DeleteFunc(items.items, func(c cell) bool { return c.text == "" }); len(items.items) == 0 {
+		if items.items == nil {
 			return cell{}, nil
 		}
 		return items.cell(), nil
