@@ -33,6 +33,9 @@ func checkBundleFolder(dir, runDir string) error {
 	if dir == "" {
 		return nil
 	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() { // on Windows, ReadDir reports a file as missing
+		return fmt.Errorf("%s is a file; name a new folder for the bundle", dir)
+	}
 	if entries, err := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; name a new folder for the bundle", dir)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -32,10 +32,13 @@ func (r *run) openFolder() (err error) {
 	}
 	m.Earlier = slices.DeleteFunc(append(earlier.Earlier, earlier.Usage...), func(s llm.Summary) bool { return s.Calls == 0 })
 	outputs := r.outputs()
-	m.Owned = slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.Owned, outputs))))
+	// A folder that was begun without the list never gets one, since nothing tells what its runs wrote.
+	ownsAll := resumed && earlier.Owned == nil
+	if !ownsAll {
+		m.Owned = slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.Owned, outputs))))
+	}
 	for _, name := range outputs {
-		// A manifest without the list may own any file.
-		owned := resumed && (earlier.Owned == nil || slices.Contains(earlier.Owned, name))
+		owned := ownsAll || slices.Contains(earlier.Owned, name)
 		if _, err := os.Stat(r.path(name)); err == nil && !owned {
 			return fmt.Errorf("%s is there already, and is not from a run; name another folder with --out", r.path(name))
 		}

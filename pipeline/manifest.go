@@ -52,7 +52,7 @@ type Manifest struct {
 	// Inputs have paths from the run folder, and Outputs lie in it.
 	Inputs  []Checksum `json:"inputs"`
 	Outputs []Checksum `json:"outputs"`
-	// Owned names the files that runs in this folder may have written, and so may replace.
+	// Owned names the files that runs in this folder may have written, and so may replace. Without it, they may replace any.
 	Owned []string `json:"owned_files,omitempty"`
 
 	Generation  *generate.Summary `json:"generation,omitempty"`
