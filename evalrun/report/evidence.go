@@ -59,7 +59,7 @@ const (
 // anyCode stands in a mark for a mention that is not affirmed, whatever its code.
 const anyCode = -1
 
-// mostRanges caps what one source cites for one code, since finding a range's context reads the note.
+// mostRanges caps what one source cites for one code, which keeps a page small.
 const mostRanges = 20
 
 // addNotes adds the audits, and the texts that the policy allows with their marks.
@@ -126,7 +126,7 @@ func (b *browser) markNotes(positions []int, gold *goldRecords, views []*view) (
 	for at, i := range positions {
 		marking.Go(func() error {
 			n, codes := gold.Notes[i], slices.Clone(gold.Gold[i])
-			m := marker{browser: b, text: n.Text, units: utf16Offsets(n.Text)}
+			m := marker{browser: b, text: n.Text, units: utf16Offsets(n.Text), contextOf: lexical.Contexts(n.Text)}
 			for v, view := range views {
 				codes = append(codes, view.Predicted[i]...)
 				cited[at] = append(cited[at], m.cited(n.cited[v]))
@@ -150,8 +150,9 @@ func (b *browser) markNotes(positions []int, gold *goldRecords, views []*view) (
 // A marker makes the marks of one text.
 type marker struct {
 	*browser
-	text  string
-	units []int32
+	text      string
+	units     []int32
+	contextOf func(lexical.Span) lexical.Context
 }
 
 // utf16Offsets maps each byte offset of text, and its end, to the offset that JavaScript counts.
@@ -178,7 +179,7 @@ func (m marker) mark(code int, span lexical.Span, context lexical.Context, sourc
 func (m marker) appendRanges(marks []mark, code int, spans []corpus.Span, source int) []mark {
 	for _, span := range spans[:min(len(spans), mostRanges)] {
 		if span.In(m.text) != "" {
-			marks = append(marks, m.mark(code, lexical.Span(span), lexical.ContextOf(m.text, lexical.Span(span)), source))
+			marks = append(marks, m.mark(code, lexical.Span(span), m.contextOf(lexical.Span(span)), source))
 		}
 	}
 	return marks
