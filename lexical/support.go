@@ -212,7 +212,7 @@ func (m *matcher) scattered(s *Support, p *profile, words []concept, sibling pos
 	}
 	gap := (at.hull() &^ at & m.content).count()
 	*list = append(*list, Mention{Span: m.spanOf(at), Code: code, Stated: code, Context: context, Topic: m.section.Topic,
-		Score: share * share * 0.8 / (1 + 0.1*float64(gap))})
+		Score: share * share * 0.8 / (1 + float64(0.1*float64(gap)))}) // the conversion rules out a fused multiply-add
 	return at
 }
 

@@ -26,14 +26,15 @@ type lesson struct {
 	gold       []icd.Code
 	candidates []candidate
 	phrases    []occurrence
-	size       int
+	// texts and ids follow phrases: texts until a phrasebook numbers them, and ids until they are mined.
+	texts []string
+	ids   []int32
+	size  int
 }
 
 // An occurrence is the first place of a phrase in a note.
 type occurrence struct {
-	key  key
-	text string // until the phrase has its number
-	id   int32
+	key key
 	site
 }
 
@@ -56,7 +57,7 @@ func (c *mentionCoder) study(note corpus.Record) *lesson {
 				l.phrases[i].affirmed = l.phrases[i].affirmed || siteOf(words).affirmed
 			} else {
 				seen[k] = len(l.phrases)
-				l.phrases = append(l.phrases, occurrence{key: k, text: phraseText(words), site: siteOf(words)})
+				l.phrases, l.texts = append(l.phrases, occurrence{k, siteOf(words)}), append(l.texts, phraseText(words))
 			}
 			return true
 		})
@@ -73,21 +74,7 @@ func (c *mentionCoder) fit(ctx context.Context, s Setup) (*model, error) {
 	m := &model{Format: modelFormat, Version: modelVersion, ICD: s.Table.Revision(), Kind: s.Kind, Table: s.Table.Name()}
 	book := newPhrasebook(s.Table)
 	var lessons []*lesson
-	var tallies [folds + 1]*statistics // the last leaves out no note
-	mine := func() {
-		for fold := range tallies {
-			var studied []*lesson
-			for i, l := range lessons {
-				if i%folds != fold {
-					studied = append(studied, l)
-				}
-			}
-			tallies[fold] = book.mine(studied)
-			for _, l := range studied {
-				tallies[fold].count(l)
-			}
-		}
-	}
+	var tallies *foldTallies
 	size, heldOut, labels := 0, 0, 0
 	err := corpus.Map(ctx, runtime.GOMAXPROCS(0), s.Train, func(_ context.Context, note corpus.Record) (*lesson, error) {
 		if note.Split.OrTrain() != corpus.Train {
@@ -102,10 +89,11 @@ func (c *mentionCoder) fit(ctx context.Context, s Setup) (*model, error) {
 		case size < studiedBytes:
 			book.enter(l)
 			if lessons, size, labels = append(lessons, l), size+l.size, labels+len(l.gold); size >= studiedBytes {
-				mine()
+				tallies = book.mineFolds(lessons)
 			}
 		default:
-			for _, t := range tallies {
+			tallies.keepLinked(l)
+			for _, t := range tallies.byFold {
 				t.count(l)
 			}
 		}
@@ -120,19 +108,19 @@ func (c *mentionCoder) fit(ctx context.Context, s Setup) (*model, error) {
 	if heldOut > 0 {
 		s.Notify(fmt.Sprintf("Fitting on the training split only; %d other records are left out.", heldOut))
 	}
-	if size < studiedBytes {
-		mine()
+	if tallies == nil {
+		tallies = book.mineFolds(lessons)
 	}
-	for _, t := range tallies {
+	for _, t := range tallies.byFold {
 		t.Codes = slices.SortedFunc(maps.Values(t.byCode), func(a, b *record) int { return icd.Compare(a.code, b.code) })
 		t.prepare()
 	}
 	var examples []*example
 	for i, l := range lessons {
-		examples = tallies[i%folds].appendExamples(examples, l, c.lineages)
+		examples = tallies.byFold[i%folds].appendExamples(examples, l, c.lineages)
 		lessons[i] = nil
 	}
-	m.statistics, m.Trees = *tallies[folds], boost(ctx, examples)
+	m.statistics, m.Trees = *tallies.byFold[folds], boost(ctx, examples)
 	m.Threshold = bestThreshold(examples, labels)
 	return m, ctx.Err()
 }

@@ -13,6 +13,7 @@ import (
 type phrasebook struct {
 	table    *icd.Table
 	ids      map[key]int32
+	keys     []key
 	texts    []string
 	starts   [][]int32 // by phrase: the number of each stem's first letters
 	startIDs map[string]int32
@@ -23,16 +24,23 @@ func newPhrasebook(table *icd.Table) *phrasebook {
 	return &phrasebook{table: table, ids: map[key]int32{}, startIDs: map[string]int32{}, titles: map[icd.Code][]int32{}}
 }
 
+// enter numbers a lesson's phrases, and the titles of its codes.
 func (b *phrasebook) enter(l *lesson) {
-	for i := range l.phrases {
-		p := &l.phrases[i]
+	l.ids = make([]int32, len(l.phrases))
+	for i, p := range l.phrases {
 		id, ok := b.ids[p.key]
 		if !ok {
 			id = int32(len(b.texts))
-			b.ids[p.key], b.texts = id, append(b.texts, p.text)
-			b.starts = append(b.starts, b.startsOf(strings.Fields(strings.ReplaceAll(p.text, stemSeparator, " "))))
+			b.ids[p.key], b.keys, b.texts = id, append(b.keys, p.key), append(b.texts, l.texts[i])
+			b.starts = append(b.starts, b.startsOf(strings.Fields(strings.ReplaceAll(l.texts[i], stemSeparator, " "))))
 		}
-		p.id, p.text = id, ""
+		l.ids[i] = id
+	}
+	l.texts = nil
+	for _, code := range l.gold {
+		if _, ok := b.titles[code]; !ok {
+			b.titles[code] = b.startsOf(lexical.Stems(b.table.Title(code)))
+		}
 	}
 }
 
@@ -47,13 +55,6 @@ func (b *phrasebook) startsOf(stems []string) []int32 {
 		starts[i] = b.startIDs[start]
 	}
 	return starts
-}
-
-func (b *phrasebook) title(code icd.Code) []int32 {
-	if _, ok := b.titles[code]; !ok {
-		b.titles[code] = b.startsOf(lexical.Stems(b.table.Title(code)))
-	}
-	return b.titles[code]
 }
 
 // titled returns the share of a phrase's stems that begin like one in title.
@@ -72,6 +73,12 @@ const (
 	leastMerit = 0.25 // of a phrase worth keeping
 )
 
+func tally(counts []int32, l *lesson, step int32) {
+	for _, id := range l.ids {
+		counts[id] += step
+	}
+}
+
 // mine returns empty statistics with the phrases that explain each code where the rules miss it.
 //
 // It takes the best phrase, sets aside the notes that it explains, and repeats.
@@ -81,19 +88,12 @@ func (b *phrasebook) mine(lessons []*lesson) *statistics {
 	notesWith := make([]int32, len(b.texts))
 	carriers := map[icd.Code][]*lesson{}
 	for _, l := range lessons {
-		for _, p := range l.phrases {
-			notesWith[p.id]++
-		}
+		tally(notesWith, l, 1)
 		for _, code := range l.gold {
 			carriers[code] = append(carriers[code], l)
 		}
 	}
 	right, unexplained := make([]int32, len(b.texts)), make([]int32, len(b.texts))
-	tally := func(counts []int32, l *lesson, step int32) {
-		for _, p := range l.phrases {
-			counts[p.id] += step
-		}
-	}
 	for _, code := range slices.SortedFunc(maps.Keys(carriers), icd.Compare) {
 		open := slices.DeleteFunc(slices.Clone(carriers[code]), func(l *lesson) bool { return !l.missed(code) })
 		if len(open) == 0 {
@@ -103,37 +103,42 @@ func (b *phrasebook) mine(lessons []*lesson) *statistics {
 			tally(right, l, 1)
 		}
 		type option struct {
-			occurrence
+			id             int32
 			titled, length float64
 		}
 		var options []option
-		title := b.title(code)
+		title := b.titles[code]
 		for _, l := range open {
-			for _, p := range l.phrases {
-				if unexplained[p.id]++; unexplained[p.id] > 1 || right[p.id]*8 < notesWith[p.id] {
+			for _, id := range l.ids {
+				if unexplained[id]++; unexplained[id] > 1 || right[id]*8 < notesWith[id] {
 					continue
 				}
-				if titled := b.titled(p.id, title); right[p.id] > 1 || titled >= 0.5 {
-					options = append(options, option{p, titled, float64(strings.Count(b.texts[p.id], stemSeparator))})
+				if titled := b.titled(id, title); right[id] > 1 || titled >= 0.5 {
+					options = append(options, option{id, titled, float64(strings.Count(b.texts[id], stemSeparator))})
 				}
 			}
 		}
 		for range mostLinks {
 			var best option
 			most := leastMerit
-			for _, o := range options {
+			// A merit only falls, so an option that is too weak once is dropped.
+			options = slices.DeleteFunc(options, func(o option) bool {
 				precision := float64(right[o.id]) / (float64(notesWith[o.id]) + 1)
-				if merit := float64(unexplained[o.id]) * precision * precision * (1 + 4*o.titled) * (1 - 0.15*o.length); merit > most {
+				brevity := 1 - float64(0.15*o.length) // the conversion rules out a fused multiply-add
+				merit := float64(unexplained[o.id]) * precision * precision * (1 + 4*o.titled) * brevity
+				if merit > most {
 					best, most = o, merit
 				}
-			}
+				return merit <= leastMerit
+			})
 			if most == leastMerit {
 				break
 			}
 			l := &link{Phrase: b.texts[best.id], Titled: float32(best.titled), of: s.record(code)}
-			l.of.Links, s.byKey[best.key] = append(l.of.Links, l), append(s.byKey[best.key], l)
+			phrase := b.keys[best.id]
+			l.of.Links, s.byKey[phrase] = append(l.of.Links, l), append(s.byKey[phrase], l)
 			open = slices.DeleteFunc(open, func(l *lesson) bool {
-				explained := slices.ContainsFunc(l.phrases, func(p occurrence) bool { return p.id == best.id })
+				explained := slices.Contains(l.ids, best.id)
 				if explained {
 					tally(unexplained, l, -1)
 				}

@@ -12,8 +12,9 @@ const (
 	treeDepth  = 4
 	treeCount  = 200
 	learnRate  = 0.08
-	shrinkage  = 15.0 // pulls the leaves of few examples toward zero
-	mostLevels = 32   // thresholds tried for a feature
+	shrinkage  = 15.0                 // pulls the leaves of few examples toward zero
+	mostLevels = 32                   // thresholds tried for a feature
+	lastLeaves = 1 << (treeDepth - 1) // before the last question
 )
 
 // A tree asks the same question at every node of a level, so it is a table of 16 leaves.
@@ -50,15 +51,19 @@ type example struct {
 type column struct {
 	thresholds []float32
 	levels     []uint8
+	sums       histogram
 }
 
-func newColumn(examples []*example, feature int) column {
+// A histogram sums slopes by leaf and level.
+type histogram [lastLeaves][mostLevels]slope
+
+func newColumn(examples []*example, feature int) *column {
 	values := make([]float32, len(examples))
 	for i := range examples {
 		values[i] = examples[i].x[feature]
 	}
 	sorted := slices.Sorted(slices.Values(values))
-	c := column{levels: make([]uint8, len(values))}
+	c := &column{levels: make([]uint8, len(values))}
 	for level := range mostLevels - 1 {
 		c.thresholds = append(c.thresholds, sorted[level*len(sorted)/(mostLevels-1)])
 	}
@@ -81,10 +86,8 @@ func boost(ctx context.Context, examples []*example) []tree {
 	if len(examples) == 0 {
 		return nil
 	}
-	var columns [featureCount]column
-	for feature := range columns {
-		columns[feature] = newColumn(examples, feature)
-	}
+	columns := make([]*column, featureCount)
+	inParallel(featureCount, func(feature int) { columns[feature] = newColumn(examples, feature) })
 	trees := make([]tree, treeCount)
 	slopes, leaves := make([]slope, len(examples)), make([]uint8, len(examples))
 	for n := 0; n < len(trees) && ctx.Err() == nil; n++ {
@@ -97,12 +100,16 @@ func boost(ctx context.Context, examples []*example) []tree {
 			// Each tree sees two features in three, in rotation, which spreads its trust.
 			best, feature, cut := -1.0, 0, mostLevels
 			t.Thresholds[level] = math.MaxFloat32
+			var seen []int
 			for f, c := range columns {
-				if len(c.thresholds) == 0 || (f+n+level)%3 == 0 {
-					continue
+				if len(c.thresholds) > 0 && (f+n+level)%3 != 0 {
+					seen = append(seen, f)
 				}
-				if gain, at := c.bestCut(slopes, leaves, 1<<level); gain > best {
-					best, feature, cut, t.Thresholds[level] = gain, f, at, c.thresholds[at]
+			}
+			sumUp(columns, seen, slopes, leaves)
+			for _, f := range seen {
+				if gain, at := columns[f].bestCut(1 << level); gain > best {
+					best, feature, cut, t.Thresholds[level] = gain, f, at, columns[f].thresholds[at]
 				}
 			}
 			t.Features[level] = uint8(feature)
@@ -126,19 +133,36 @@ func boost(ctx context.Context, examples []*example) []tree {
 	return trees
 }
 
-func (c column) bestCut(slopes []slope, leaves []uint8, leafCount int) (best float64, at int) {
-	var sums [1 << (treeDepth - 1)][mostLevels]slope
-	for i, level := range c.levels {
-		sums[leaves[i]][level].add(slopes[i])
-	}
+// sumUp fills the histograms of some features. It takes four in a pass, since
+// neighbouring examples often share a level, and each sum then waits for the last.
+func sumUp(columns []*column, features []int, slopes []slope, leaves []uint8) {
+	inParallel((len(features)+3)/4, func(pass int) {
+		group := features[4*pass : min(4*pass+4, len(features))]
+		levels := func(i int) []uint8 { return columns[group[i%len(group)]].levels[:len(slopes)] }
+		a, b, c, d := levels(0), levels(1), levels(2), levels(3)
+		var sums [4]histogram
+		for i, s := range slopes {
+			leaf := leaves[i] % lastLeaves // the remainders save bounds checks
+			sums[0][leaf][a[i]%mostLevels].add(s)
+			sums[1][leaf][b[i]%mostLevels].add(s)
+			sums[2][leaf][c[i]%mostLevels].add(s)
+			sums[3][leaf][d[i]%mostLevels].add(s)
+		}
+		for i, feature := range group {
+			columns[feature].sums = sums[i]
+		}
+	})
+}
+
+func (c *column) bestCut(leafCount int) (best float64, at int) {
 	var gains [mostLevels]float64
 	for leaf := range leafCount {
 		var all, below slope
-		for _, s := range sums[leaf] {
+		for _, s := range c.sums[leaf] {
 			all.add(s)
 		}
 		for cut := range c.thresholds {
-			below.add(sums[leaf][cut])
+			below.add(c.sums[leaf][cut])
 			gains[cut] += below.gain() + slope{all.first - below.first, all.second - below.second}.gain()
 		}
 	}
