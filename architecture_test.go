@@ -3,6 +3,7 @@ package icdlab_test
 import (
 	"go/build"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -38,8 +39,9 @@ var onlyImporter = map[string]string{
 	module + "internal/cli":             "cmd",
 }
 
-func TestImportsFlowOneWay(t *testing.T) {
-	packages := 0
+// packages returns the module's packages below its root, by folder.
+func packages(t *testing.T) map[string]*build.Package {
+	found := map[string]*build.Package{}
 	err := filepath.WalkDir(".", func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() || dir == "." {
 			return err
@@ -48,13 +50,37 @@ func TestImportsFlowOneWay(t *testing.T) {
 			return fs.SkipDir
 		}
 		if pkg, err := build.ImportDir(dir, 0); err == nil {
-			packages++
-			checkImports(t, filepath.ToSlash(dir), pkg.Imports)
+			found[filepath.ToSlash(dir)] = pkg
 		}
 		return nil
 	})
-	if err != nil || packages < len(mayImport) {
-		t.Fatalf("checked %d packages: %v", packages, err)
+	if err != nil || len(found) < len(mayImport) {
+		t.Fatalf("found %d packages: %v", len(found), err)
+	}
+	return found
+}
+
+func TestImportsFlowOneWay(t *testing.T) {
+	for dir, pkg := range packages(t) {
+		checkImports(t, dir, pkg.Imports)
+	}
+}
+
+func TestEachPackageHasADocCommentAndEachLibraryAnExample(t *testing.T) {
+	for dir, pkg := range packages(t) {
+		if len(pkg.GoFiles) == 0 {
+			continue
+		}
+		if pkg.Doc == "" {
+			t.Errorf("%s has no doc comment", dir)
+		}
+		hasExample := slices.ContainsFunc(slices.Concat(pkg.TestGoFiles, pkg.XTestGoFiles), func(name string) bool {
+			source, err := os.ReadFile(filepath.Join(dir, name))
+			return err == nil && strings.Contains(string(source), "\nfunc Example")
+		})
+		if !hasExample && !pkg.IsCommand() {
+			t.Errorf("%s has no example", dir)
+		}
 	}
 }
 

@@ -93,7 +93,7 @@ func printAudit(w io.Writer, r audit.Report) {
 	if r.Targets.Total() > 0 {
 		header, columns = append(header, "Targets", "Share"), append(columns, r.Targets)
 	}
-	verdicts := newTable(w, header...)
+	verdicts := texttable.New(w, header...)
 	for _, verdict := range audit.Verdicts {
 		row := []any{verdict}
 		for _, counts := range columns {
@@ -104,7 +104,7 @@ func printAudit(w io.Writer, r audit.Report) {
 	verdicts.Render()
 
 	fmt.Fprintln(w)
-	notes := newTable(w, "Notes with", "Notes", "Share")
+	notes := texttable.New(w, "Notes with", "Notes", "Share")
 	add := func(what string, n int) { notes.AppendRow([]any{what, n, share(n, r.Notes)}) }
 	if r.Labels.Total() > 0 {
 		add("every label borne out", r.Supported)

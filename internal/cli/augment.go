@@ -165,7 +165,7 @@ func (a *app) augmentJob(request *augmentRequest) (job augment.Job, err error) {
 func printAugmentReport(w io.Writer, r augment.Report) {
 	short := 0
 	if len(r.Targets) > 0 {
-		targets := newTable(w, "Target", "Count", "Added", "Short", "Title")
+		targets := texttable.New(w, "Target", "Count", "Added", "Short", "Title")
 		for _, t := range r.Targets {
 			targets.AppendRow([]any{t.Code, t.Count, t.Added, t.Short, text.Snip(t.Title, 70, "…")})
 			short += min(t.Short, 1)

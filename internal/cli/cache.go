@@ -61,7 +61,7 @@ func (a *app) cacheStatsCommand() *cobra.Command {
 			if asJSON {
 				return a.printJSON(stats)
 			}
-			t := newTable(a.stdout, "Model", "Revision", "Reported as", "Replies", "Failures", "Restricted", "Prompt tokens", "Reply tokens")
+			t := texttable.New(a.stdout, "Model", "Revision", "Reported as", "Replies", "Failures", "Restricted", "Prompt tokens", "Reply tokens")
 			for _, m := range stats.Models {
 				t.AppendRow([]any{m.Model, m.Revision, strings.Join(m.Reported, ", "), m.Replies, m.Failures, m.Restricted, m.Usage.PromptTokens, m.Usage.CompletionTokens})
 			}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/icdlab/icdlab/icd/official"
+	"github.com/icdlab/icdlab/internal/texttable"
 )
 
 func (a *app) codesImportCommand() *cobra.Command {
@@ -45,7 +46,7 @@ func (a *app) codesImportCommand() *cobra.Command {
 			if len(written) == 0 {
 				return errors.New("found no CDC or CMS table to import; see `icdlab codes import --help` for the files it reads")
 			}
-			summary := newTable(a.stdout, "File", "Rows")
+			summary := texttable.New(a.stdout, "File", "Rows")
 			for _, file := range written {
 				summary.AppendRow([]any{file.File, file.Rows})
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/texttable"
 )
 
 type mappedCode struct {
@@ -52,7 +53,7 @@ func (a *app) codesMapCommand() *cobra.Command {
 				return errors.Join(a.printJSON(rows), unmapped)
 			}
 			if len(rows) > 0 {
-				out := newTable(a.stdout, "From", "To", "Match", "Title")
+				out := texttable.New(a.stdout, "From", "To", "Match", "Title")
 				for _, row := range rows {
 					out.AppendRow([]any{row.Source, row.Target, describeMapping(row.Mapping), row.Title})
 				}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/icdlab/icdlab/icd"
 	"github.com/icdlab/icdlab/icd/search"
+	"github.com/icdlab/icdlab/internal/texttable"
 )
 
 func (a *app) codesSearchCommand() *cobra.Command {
@@ -42,7 +43,7 @@ func (a *app) codesSearchCommand() *cobra.Command {
 				State icd.State `json:"state"`
 			}
 			var results []result
-			out := newTable(a.stdout, "Code", "State", "Score", "Title")
+			out := texttable.New(a.stdout, "Code", "State", "Score", "Title")
 			for _, hit := range hits {
 				r := result{hit, table.Title(hit.Code), table.State(hit.Code)}
 				results = append(results, r)

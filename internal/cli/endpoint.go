@@ -118,7 +118,7 @@ func (a *app) printEstimate(s llm.Summary) {
 	if e.MinSeconds > 0 {
 		span = fmt.Sprintf("%v to %v", seconds(e.MinSeconds), seconds(e.MaxSeconds))
 	}
-	t := newTable(a.stdout, "Dry run", s.Model)
+	t := texttable.New(a.stdout, "Dry run", s.Model)
 	t.AppendRow([]any{"Calls to send", texttable.Grouped(e.Calls)})
 	t.AppendRow([]any{"Already cached", texttable.Grouped(s.Hits)})
 	t.AppendRow([]any{"Prompt tokens", "about " + texttable.Grouped(e.PromptTokens)})

@@ -99,7 +99,7 @@ func (a *app) noteGenerated(summary generate.Summary, out string) {
 
 // noteShortfalls lists the targets that have fewer supporting notes than label sets.
 func (a *app) noteShortfalls(targets []generate.Target) {
-	t := newTable(a.stderr, "Target", "Sets", "Notes", "Shortfall", "Title")
+	t := texttable.New(a.stderr, "Target", "Sets", "Notes", "Shortfall", "Title")
 	for _, target := range targets {
 		if target.Shortfall > 0 {
 			t.AppendRow([]any{target.Code, target.Sets, target.Notes, target.Shortfall, target.Title})

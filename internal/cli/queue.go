@@ -80,7 +80,7 @@ finish and every reply is kept, so that command can be run again to go on.`,
 
 func (a *app) printQueue(status cluster.Status) {
 	var problems []string
-	runs := newTable(a.stdout, "Run", "Owner", "Model", "Started", "State", "Waiting", "In flight", "Answered", "Failed")
+	runs := texttable.New(a.stdout, "Run", "Owner", "Model", "Started", "State", "Waiting", "In flight", "Answered", "Failed")
 	for _, r := range status.Runs {
 		runs.AppendRow([]any{r.ID, r.Owner, r.Model, r.Started.Local().Format("Jan 2 15:04"), r.State, r.Waiting, r.InFlight, r.Answered, r.Failed})
 		if r.LastFailure != "" {
@@ -88,7 +88,7 @@ func (a *app) printQueue(status cluster.Status) {
 		}
 	}
 	alive := 0
-	workers := newTable(a.stdout, "Worker", "Model", "Endpoint", "State", "In flight", "Concurrency", "Answered")
+	workers := texttable.New(a.stdout, "Worker", "Model", "Endpoint", "State", "In flight", "Concurrency", "Answered")
 	for _, w := range status.Workers {
 		state := "silent since " + w.Seen.Local().Format(time.TimeOnly)
 		if w.Alive {

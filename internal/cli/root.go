@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/icdlab/icdlab/internal/files"
 	"github.com/icdlab/icdlab/internal/version"
 	"github.com/icdlab/icdlab/pipeline"
 )
@@ -123,3 +124,6 @@ func (a *app) rootCommand() *cobra.Command {
 
 // notef prints one message to standard error.
 func (a *app) notef(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
+
+// printJSON writes a result to standard output as indented JSON.
+func (a *app) printJSON(result any) error { return files.EncodeJSON(a.stdout, result) }

@@ -180,7 +180,7 @@ func printSampleReport(w io.Writer, r sample.Report) {
 		fmt.Fprint(w, ".\nNo dev or test label had a part in the choice.\n\n")
 	}
 	if len(r.Rules) > 0 {
-		rules, left := newTable(w, "Families", "Removed", "Left"), r.FamiliesSeen
+		rules, left := texttable.New(w, "Families", "Removed", "Left"), r.FamiliesSeen
 		rules.AppendRow([]any{"in the corpus", 0, left})
 		for _, rule := range r.Rules {
 			left -= rule.Removed
@@ -190,14 +190,14 @@ func printSampleReport(w io.Writer, r sample.Report) {
 		fmt.Fprintln(w)
 	}
 
-	families := newTable(w, "Family", "Targets", "Title")
+	families := texttable.New(w, "Family", "Targets", "Title")
 	for _, family := range r.Families {
 		families.AppendRow([]any{family.Code, family.Targets, text.Snip(family.Title, 80, "…")})
 	}
 	families.Render()
 	fmt.Fprintln(w)
 
-	targets := newTable(w, "Target", "Count", "Band", "Sets", "Made from", "Title")
+	targets := texttable.New(w, "Target", "Count", "Band", "Sets", "Made from", "Title")
 	for _, t := range r.Targets {
 		made := map[sample.Method]string{
 			"":                "needs none",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/icdlab/icdlab/corpus"
 	records "github.com/icdlab/icdlab/corpus/table"
+	"github.com/icdlab/icdlab/internal/texttable"
 	"github.com/icdlab/icdlab/metrics"
 )
 
@@ -67,7 +68,7 @@ func (a *app) printCorpusStats(stats corpus.Stats) {
 		header = append(header, cmp.Or(s.Split, "all"))
 		alignment = append(alignment, table.ColumnConfig{Number: len(header), Align: text.AlignRight, AlignHeader: text.AlignRight})
 	}
-	t := newTable(a.stdout, header...)
+	t := texttable.New(a.stdout, header...)
 	t.SetColumnConfigs(alignment)
 	add := func(shown bool, name string, value func(corpus.SplitStats) any) {
 		if row := (table.Row{name}); shown {
