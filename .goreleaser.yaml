@@ -37,7 +37,7 @@ checksum:
   name_template: checksums.txt
 
 snapshot:
-  version_template: "{{ .Version }}"
+  version_template: '{{ envOrDefault "RELEASE_VERSION" .Version }}'
 
 changelog:
   disable: true
