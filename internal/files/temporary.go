@@ -1,10 +1,12 @@
 package files
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -18,13 +20,17 @@ type temporary struct {
 	named bool
 }
 
-// nameless creates a file that leaves nothing behind even if the process is
-// killed, on systems that can remove an open file.
+// nameless creates a file that leaves nothing behind even if the process is killed.
 func nameless(folder string) (*temporary, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(folder, ".icdlab-*")
+	flags := os.O_RDWR | os.O_CREATE | os.O_EXCL
+	if runtime.GOOS == "windows" { // which can't remove an open file
+		const deleteOnClose = 0x04000000
+		flags |= deleteOnClose
+	}
+	file, err := os.OpenFile(filepath.Join(folder, ".icdlab-"+rand.Text()), flags, 0o600)
 	if err != nil {
 		return nil, err
 	}
