@@ -2,6 +2,7 @@ package files
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -81,4 +82,26 @@ func Example() {
 	// Output:
 	// <nil>
 	// Compressed on the way. <nil>
+}
+
+func TestLargeAndSmallWritesKeepTheirOrder(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	var want []byte
+	err := Write(path, func(w io.Writer) error {
+		block := make([]byte, 1<<20) // reused, as a writer may not keep it
+		for i := range 12 {
+			part := block[:[]int{len(block), 10, 300_000}[i%3]]
+			for j := range part {
+				part[j] = byte(i)
+			}
+			want = append(want, part...)
+			if _, err := w.Write(part); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if got, _ := os.ReadFile(path); err != nil || string(got) != string(want) {
+		t.Errorf("wrote %d bytes that differ from the %d given: %v", len(got), len(want), err)
+	}
 }

@@ -50,6 +50,9 @@ type draft struct {
 	temporary
 	unsynced int
 	syncs    errgroup.Group
+	// writing puts pending in the file while the caller makes the next block.
+	writing errgroup.Group
+	pending []byte
 }
 
 const draftSuffix = ".part"
@@ -79,15 +82,26 @@ func newDraft(path string) (*draft, error) {
 
 // Write sends a large file to the disk as it grows, so that replace has little to wait for.
 func (d *draft) Write(p []byte) (int, error) {
-	const syncEvery = 32 << 20
+	const syncEvery, worthHandingOver = 32 << 20, 64 << 10
+	if err := d.writing.Wait(); err != nil {
+		return 0, err
+	}
 	if d.unsynced += len(p); d.unsynced > syncEvery && d.syncs.TryGo(d.Sync) {
 		d.unsynced = 0
 	}
-	return d.File.Write(p)
+	if len(p) < worthHandingOver {
+		return d.File.Write(p)
+	}
+	d.pending = append(d.pending[:0], p...)
+	d.writing.Go(func() error {
+		_, err := d.File.Write(d.pending)
+		return err
+	})
+	return len(p), nil
 }
 
 func (d *draft) replace(path string) error {
-	if err := errors.Join(d.syncs.Wait(), d.Sync()); err != nil {
+	if err := errors.Join(d.writing.Wait(), d.syncs.Wait(), d.Sync()); err != nil {
 		return err
 	}
 	return renameClaimed(d.File, path)
