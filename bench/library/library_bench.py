@@ -6,11 +6,11 @@ import subprocess
 from harness import ROOT, header, row
 
 SIZES = ["small", "usual", "tenfold"]
-RESULT = re.compile(r"Benchmark(\S+)/(\w+)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op.*?(\d+) B/op")
+RESULT = re.compile(r"Benchmark(\S+)/(small|usual|tenfold)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op.*?(\d+) B/op")
 
 
 def main() -> None:
-    command = ["go", "test", "-p=1", "-run=^$", f"-bench=./^({'|'.join(SIZES)})$", "-benchtime=0.5s", "./..."]
+    command = ["go", "test", "-p=1", "-run=^$", "-bench=.", "-benchtime=0.5s", "./..."]
     output = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout
     results: dict[str, dict[str, tuple[float, int]]] = {}
     package = ""
@@ -23,7 +23,7 @@ def main() -> None:
     for name, by_size in results.items():
         small, usual, tenfold = (by_size[size][0] for size in SIZES)
         allocated = by_size["tenfold"][1] / 1e6
-        row(name, f"{small:,.1f}", f"{usual:,.1f}", f"{tenfold:,.0f}", f"{allocated:,.0f}", f"{tenfold / usual:.1f}")
+        row(name, f"{small:,.2f}", f"{usual:,.1f}", f"{tenfold:,.0f}", f"{allocated:,.0f}", f"{tenfold / usual:.1f}")
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def commands(records: int, url: str) -> Iterator[tuple[str, str]]:
     yield "gain", "gain --train corpus.jsonl --test corpus.jsonl --add notes=notes.jsonl"
     yield (
         "review new",
-        f"review new --notes notes.jsonl --corpus corpus.jsonl --pairs {records // 100 + 1} --out review",
+        f"review new --notes notes.jsonl --corpus corpus.jsonl --pairs {records // 200 + 2} --out review",
     )
     for rater in ["first", "second"]:
         fill_sheet(Path("review/sheet.csv"), Path(f"{rater}.csv"))
