@@ -3,9 +3,10 @@
 package corpus
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/segmentio/encoding/json"
 
 	"github.com/icdlab/icdlab/icd"
 )
@@ -64,7 +65,7 @@ func (s Span) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, "[%d,%d]",
 
 // UnmarshalJSON reads a pair.
 func (s *Span) UnmarshalJSON(data []byte) error {
-	var pair []int
+	pair := make([]int, 0, 2)
 	if json.Unmarshal(data, &pair) != nil || len(pair) != 2 || pair[0] < 0 || pair[1] < pair[0] {
 		return fmt.Errorf("a range must be [start, end], in bytes")
 	}

@@ -106,7 +106,9 @@ func (f *feather) add(values ...any) error {
 		case []string:
 			list := column.(*array.ListBuilder)
 			list.Append(true)
-			list.ValueBuilder().(*array.StringBuilder).AppendValues(value, nil)
+			for _, item := range value { // AppendValues would copy the whole column each time
+				list.ValueBuilder().(*array.StringBuilder).Append(item)
+			}
 		}
 	}
 	if f.bytes < batchBytes {
