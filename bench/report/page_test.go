@@ -14,7 +14,7 @@ import (
 func BenchmarkPage(b *testing.B) {
 	url := os.Getenv("REPORT_PAGE")
 	if url == "" {
-		b.Skip("skipped: needs $REPORT_PAGE, which "bench/run report" sets")
+		b.Skip("skipped: needs $REPORT_PAGE, which bench/run sets")
 	}
 	p := browsertest.Open(b, "about:blank")
 	// untilDrawn returns the milliseconds from a start until the next frame has been drawn.
