@@ -4,15 +4,16 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/icdlab/icdlab/internal/cli"
 )
 
-// heapFloor is never touched, so it takes no memory. It keeps the collector, which runs whenever
-// the heap has doubled, from taking a quarter of a short or streaming command's time.
-var heapFloor []byte
-
 func main() {
-	heapFloor = make([]byte, 24<<20)
-	os.Exit(cli.Main())
+	// The floor is never touched, so it takes no memory. It keeps the collector, which runs whenever
+	// the heap has doubled, from taking a quarter of a short or streaming command's time.
+	heapFloor := make([]byte, 24<<20)
+	status := cli.Main()
+	runtime.KeepAlive(heapFloor)
+	os.Exit(status)
 }
