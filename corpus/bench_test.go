@@ -5,12 +5,12 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/icdlab/icdlab/bench/madeup"
 	"github.com/icdlab/icdlab/corpus"
-	"github.com/icdlab/icdlab/corpus/internal/madeup"
 )
 
 func BenchmarkReadJSONL(b *testing.B) {
-	madeup.BySize(b, func(b *testing.B, records []corpus.Record) {
+	madeup.LongNotes(b, func(b *testing.B, records []corpus.Record) {
 		var file []byte
 		for _, record := range records {
 			file, _ = record.AppendLine(file)
@@ -25,7 +25,7 @@ func BenchmarkReadJSONL(b *testing.B) {
 }
 
 func BenchmarkWriteFile(b *testing.B) {
-	madeup.BySize(b, func(b *testing.B, records []corpus.Record) {
+	madeup.LongNotes(b, func(b *testing.B, records []corpus.Record) {
 		path := filepath.Join(b.TempDir(), "corpus.jsonl")
 		for b.Loop() {
 			if err := corpus.WriteFile(path, corpus.Stream(records)); err != nil {
@@ -36,7 +36,7 @@ func BenchmarkWriteFile(b *testing.B) {
 }
 
 func BenchmarkDescribe(b *testing.B) {
-	madeup.BySize(b, func(b *testing.B, records []corpus.Record) {
+	madeup.LongNotes(b, func(b *testing.B, records []corpus.Record) {
 		for b.Loop() {
 			if _, err := corpus.Describe(corpus.Stream(records), func(int) string { return "all" }); err != nil {
 				b.Fatal(err)

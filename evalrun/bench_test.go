@@ -11,33 +11,31 @@ import (
 	"github.com/icdlab/icdlab/evalrun"
 	"github.com/icdlab/icdlab/evalrun/report"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/benchsize"
 	"github.com/icdlab/icdlab/internal/seeded"
 )
 
 // benchmarkScoring times job on records of 15 long-tailed codes. Predictions are right, or a neighbour in the table.
 func benchmarkScoring(b *testing.B, job func(gold, pred corpus.Records) error) {
 	codes := slices.Collect(icd.Embedded(icd.ICD10).All(icd.Diagnosis))
-	for i, size := range []string{"small", "usual", "tenfold"} {
-		b.Run(size, func(b *testing.B) {
-			random := seeded.Rand(1, size)
-			ranks := rand.NewZipf(random, 1.2, 10, 20_000)
-			gold := make([]corpus.Record, []int{100, 5_000, 50_000}[i])
-			pred := make([]corpus.Record, len(gold))
-			for r := range gold {
-				gold[r].ID, pred[r].ID = strconv.Itoa(r), strconv.Itoa(r)
-				for range 15 {
-					at := 3 * int(ranks.Uint64())
-					gold[r].Codes, pred[r].Codes = append(gold[r].Codes, codes[at]), append(pred[r].Codes, codes[at+random.IntN(2)])
-				}
+	benchsize.Run(b, 100, 5_000, func(b *testing.B, size int) {
+		random := seeded.Rand(1)
+		ranks := rand.NewZipf(random, 1.2, 10, 20_000)
+		gold := make([]corpus.Record, size)
+		pred := make([]corpus.Record, len(gold))
+		for r := range gold {
+			gold[r].ID, pred[r].ID = strconv.Itoa(r), strconv.Itoa(r)
+			for range 15 {
+				at := 3 * int(ranks.Uint64())
+				gold[r].Codes, pred[r].Codes = append(gold[r].Codes, codes[at]), append(pred[r].Codes, codes[at+random.IntN(2)])
 			}
-			b.ReportAllocs()
-			for b.Loop() {
-				if err := job(corpus.Stream(gold), corpus.Stream(pred)); err != nil {
-					b.Fatal(err)
-				}
+		}
+		for b.Loop() {
+			if err := job(corpus.Stream(gold), corpus.Stream(pred)); err != nil {
+				b.Fatal(err)
 			}
-		})
-	}
+		}
+	})
 }
 
 func compareWithGold(gold, pred corpus.Records) (evalrun.Comparison, error) {

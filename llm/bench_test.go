@@ -11,24 +11,20 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/icdlab/icdlab/internal/benchsize"
 )
 
 // bySize runs a benchmark on the settings of a closed cache of n replies, and the wire that recorded them.
 func bySize(b *testing.B, run func(b *testing.B, cfg Config, server Option, n int)) {
 	body := strings.Replace(okBody, "ok", strings.Repeat(`{\"diagnosis\": \"gout\", \"icd_code\": \"M10.9\"}, `, 20), 1)
 	server := WithTransport(&wire{answer: func(*http.Request) (int, http.Header, string) { return http.StatusOK, nil, body }})
-	for _, size := range []struct {
-		name    string
-		replies int
-	}{{"small", 50}, {"usual", 1000}, {"tenfold", 10_000}} {
-		b.Run(size.name, func(b *testing.B) {
-			cfg := wired("http://localhost/v1")
-			cfg.Cache = filepath.Join(b.TempDir(), "cache.db")
-			askAll(b, cfg, size.replies, server)
-			b.ReportAllocs()
-			run(b, cfg, server, size.replies)
-		})
-	}
+	benchsize.Run(b, 50, 1000, func(b *testing.B, size int) {
+		cfg := wired("http://localhost/v1")
+		cfg.Cache = filepath.Join(b.TempDir(), "cache.db")
+		askAll(b, cfg, size, server)
+		run(b, cfg, server, size)
+	})
 }
 
 // askAll makes n requests of 2 KB each with a new client.

@@ -6,31 +6,26 @@ import (
 	"testing"
 
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/benchsize"
 	"github.com/icdlab/icdlab/internal/seeded"
 	"github.com/icdlab/icdlab/parse"
 )
 
 // bySize times read on a reply of so many items, each made from a format with a code and a number.
 func bySize(b *testing.B, start, item, end string, read func(parse.Reply) parse.Result) {
-	for _, size := range []struct {
-		name  string
-		items int
-	}{{"small", 3}, {"usual", 30}, {"tenfold", 300}} {
-		b.Run(size.name, func(b *testing.B) {
-			random := seeded.Rand(1)
-			var items strings.Builder
-			for range size.items {
-				fmt.Fprintf(&items, item, fmt.Sprintf("%c%02d.%d", 'A'+random.IntN(14), random.IntN(100), random.IntN(10)), 100+random.IntN(900))
+	benchsize.Run(b, 3, 30, func(b *testing.B, size int) {
+		random := seeded.Rand(1)
+		var items strings.Builder
+		for range size {
+			fmt.Fprintf(&items, item, fmt.Sprintf("%c%02d.%d", 'A'+random.IntN(14), random.IntN(100), random.IntN(10)), 100+random.IntN(900))
+		}
+		reply := parse.Reply{Text: start + items.String() + end}
+		for b.Loop() {
+			if len(read(reply).Codes) == 0 {
+				b.Fatal("no codes")
 			}
-			reply := parse.Reply{Text: start + items.String() + end}
-			b.ReportAllocs()
-			for b.Loop() {
-				if len(read(reply).Codes) == 0 {
-					b.Fatal("no codes")
-				}
-			}
-		})
-	}
+		}
+	})
 }
 
 func readCodes(reply parse.Reply) parse.Result { return parse.Codes(icd.ICD10, icd.AnyKind, reply) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/benchsize"
 	"github.com/icdlab/icdlab/internal/seeded"
 	"github.com/icdlab/icdlab/llm"
 	"github.com/icdlab/icdlab/llm/llmtest"
@@ -71,18 +72,12 @@ func answer(call llmtest.Call) llmtest.Response {
 func bySize(b *testing.B, run func(b *testing.B, cfg pipeline.Config, n int)) {
 	server := llmtest.NewServer(answer)
 	defer server.Close()
-	for _, size := range []struct {
-		name  string
-		notes int
-	}{{"small", 5}, {"usual", 100}, {"tenfold", 1000}} {
-		b.Run(size.name, func(b *testing.B) {
-			cfg := pipeline.DefaultConfig()
-			cfg.Endpoint.BaseURL, cfg.Endpoint.Model, cfg.Endpoint.Cache = server.URL, "fake", filepath.Join(b.TempDir(), "cache.db")
-			cfg.Code.Notes, cfg.Code.Split = writeNotes(b, 2*size.notes), "dev"
-			b.ReportAllocs()
-			run(b, cfg, size.notes)
-		})
-	}
+	benchsize.Run(b, 5, 100, func(b *testing.B, size int) {
+		cfg := pipeline.DefaultConfig()
+		cfg.Endpoint.BaseURL, cfg.Endpoint.Model, cfg.Endpoint.Cache = server.URL, "fake", filepath.Join(b.TempDir(), "cache.db")
+		cfg.Code.Notes, cfg.Code.Split = writeNotes(b, 2*size), "dev"
+		run(b, cfg, size)
+	})
 }
 
 func newLab(b *testing.B, cfg pipeline.Config) *pipeline.Lab {

@@ -8,21 +8,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"testing"
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
 )
-
-// Sizes runs the sub-benchmarks small, usual and tenfold, each with its number of records.
-func Sizes(b *testing.B, small, usual int, run func(b *testing.B, records int)) {
-	for i, records := range []int{small, usual, 10 * usual} {
-		b.Run([]string{"small", "usual", "tenfold"}[i], func(b *testing.B) {
-			b.ReportAllocs()
-			run(b, records)
-		})
-	}
-}
 
 // Labels returns n records with a dozen ICD-10 diagnoses each, drawn by Zipf's law.
 // Those of different seeds have different ids.

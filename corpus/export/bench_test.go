@@ -4,15 +4,15 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/icdlab/icdlab/bench/madeup"
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/corpus/export"
-	"github.com/icdlab/icdlab/corpus/internal/madeup"
 )
 
 func BenchmarkWrite(b *testing.B) {
 	for _, format := range []export.Format{export.CAML, export.LAAT, export.Edin, export.Parquet, export.CSV} {
 		b.Run(string(format), func(b *testing.B) {
-			madeup.BySize(b, func(b *testing.B, records []corpus.Record) {
+			madeup.LongNotes(b, func(b *testing.B, records []corpus.Record) {
 				path := filepath.Join(b.TempDir(), "out")
 				for b.Loop() {
 					if _, err := export.Write(b.Context(), path, export.Options{Format: format}, export.Input{Records: corpus.Stream(records)}); err != nil {

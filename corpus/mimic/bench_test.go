@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/icdlab/icdlab/bench/madeup"
 	"github.com/icdlab/icdlab/corpus"
-	"github.com/icdlab/icdlab/corpus/internal/madeup"
 	"github.com/icdlab/icdlab/corpus/mimic"
 	"github.com/icdlab/icdlab/internal/files"
 )
 
 func BenchmarkImport(b *testing.B) {
-	madeup.BySize(b, func(b *testing.B, records []corpus.Record) {
+	madeup.LongNotes(b, func(b *testing.B, records []corpus.Record) {
 		var labels, notes strings.Builder
 		labels.WriteString("subject_id,hadm_id,seq_num,icd_code,icd_version\n")
 		notes.WriteString("subject_id,hadm_id,text\n")

@@ -4,14 +4,14 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/icdlab/icdlab/bench/madeup"
 	"github.com/icdlab/icdlab/corpus"
-	"github.com/icdlab/icdlab/corpus/internal/madeup"
 	"github.com/icdlab/icdlab/corpus/prepare"
 	"github.com/icdlab/icdlab/icd"
 )
 
 func BenchmarkWrite(b *testing.B) {
-	madeup.BySize(b, func(b *testing.B, records []corpus.Record) {
+	madeup.LongNotes(b, func(b *testing.B, records []corpus.Record) {
 		path := filepath.Join(b.TempDir(), "corpus.jsonl")
 		plan, err := prepare.New(prepare.Options{Splits: prepare.ByPatient, TestShare: 0.1, LabelSet: prepare.LabelSet{Rule: prepare.Top, N: 50}}, icd.ICD10)
 		if err != nil {

@@ -10,33 +10,28 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/icdlab/icdlab/corpus"
+	"github.com/icdlab/icdlab/internal/benchsize"
 	"github.com/icdlab/icdlab/internal/seeded"
 )
 
 // bySize runs a benchmark on ten pairs of notes, of about 6 KB each, for every pair that it should draw.
 func bySize(b *testing.B, run func(b *testing.B, synthetic, real corpus.Records, options Options)) {
-	for _, size := range []struct {
-		name  string
-		pairs int
-	}{{"small", 1}, {"usual", DefaultPairs}, {"tenfold", 10 * DefaultPairs}} {
-		b.Run(size.name, func(b *testing.B) {
-			random := seeded.Rand(1)
-			story := func(note string) string {
-				var days strings.Builder
-				for range 40 {
-					fmt.Fprintf(&days, "On day %d the swelling was less, and he walked %d metres with a frame. Serum urate, creatinine and the blood count were unchanged.\n", random.IntN(30), random.IntN(500))
-				}
-				return strings.Replace(note, "It settled", days.String()+"It settled", 1)
+	benchsize.Run(b, 1, DefaultPairs, func(b *testing.B, size int) {
+		random := seeded.Rand(1)
+		story := func(note string) string {
+			var days strings.Builder
+			for range 40 {
+				fmt.Fprintf(&days, "On day %d the swelling was less, and he walked %d metres with a frame. Serum urate, creatinine and the blood count were unchanged.\n", random.IntN(30), random.IntN(500))
 			}
-			var synthetic, real []corpus.Record
-			for i := range 10 * size.pairs {
-				real = append(real, corpus.Record{ID: fmt.Sprint(i), Text: story(exported)})
-				synthetic = append(synthetic, corpus.Record{ID: fmt.Sprint("s", i), Source: fmt.Sprint(i), Synthetic: true, Text: story(chatty)})
-			}
-			b.ReportAllocs()
-			run(b, corpus.Stream(synthetic), corpus.Stream(real), Options{Pairs: size.pairs})
-		})
-	}
+			return strings.Replace(note, "It settled", days.String()+"It settled", 1)
+		}
+		var synthetic, real []corpus.Record
+		for i := range 10 * size {
+			real = append(real, corpus.Record{ID: fmt.Sprint(i), Text: story(exported)})
+			synthetic = append(synthetic, corpus.Record{ID: fmt.Sprint("s", i), Source: fmt.Sprint(i), Synthetic: true, Text: story(chatty)})
+		}
+		run(b, corpus.Stream(synthetic), corpus.Stream(real), Options{Pairs: size})
+	})
 }
 
 func BenchmarkNew(b *testing.B) {

@@ -1,4 +1,3 @@
-// Package madeup makes the seeded corpora that the benchmarks of corpus and its packages share.
 package madeup
 
 import (
@@ -8,12 +7,13 @@ import (
 
 	"github.com/icdlab/icdlab/corpus"
 	"github.com/icdlab/icdlab/icd"
+	"github.com/icdlab/icdlab/internal/benchsize"
 	"github.com/icdlab/icdlab/internal/distinct"
 	"github.com/icdlab/icdlab/internal/seeded"
 )
 
-// Records returns n notes of about 10 KB, each with up to 15 long-tailed codes.
-func Records(n int) []corpus.Record {
+// longNotes returns n notes of about 10 KB, each with up to 15 long-tailed codes.
+func longNotes(n int) []corpus.Record {
 	random := seeded.Rand(1, "corpus")
 	words := strings.Fields(`the patient was admitted with fever, cough and "chest pain". Given 500 mg daily ___ 120/80 History:`)
 	records := make([]corpus.Record, n)
@@ -32,12 +32,9 @@ func Records(n int) []corpus.Record {
 	return records
 }
 
-// BySize runs a benchmark on a small, a usual and a tenfold corpus.
-func BySize(b *testing.B, run func(*testing.B, []corpus.Record)) {
-	for i, name := range []string{"small", "usual", "tenfold"} {
-		b.Run(name, func(b *testing.B) {
-			b.ReportAllocs()
-			run(b, Records([]int{20, 2000, 20_000}[i]))
-		})
-	}
+// LongNotes runs a benchmark of reading or writing at each size, on notes as long as MIMIC's.
+func LongNotes(b *testing.B, run func(*testing.B, []corpus.Record)) {
+	benchsize.Run(b, 20, 2000, func(b *testing.B, size int) {
+		run(b, longNotes(size))
+	})
 }
